@@ -1,0 +1,93 @@
+"""One serving process: the HTTP application, and the background work that runs beside it."""
+
+import asyncio
+import multiprocessing
+import signal
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+import structlog
+from litestar import Litestar
+
+from adapters.http.app import create_app
+from bootstrap.container import Container
+from bootstrap.logs import set_up_logs
+from bootstrap.settings import Settings
+from domain.conversations.jobs import SummariseSession
+from domain.errors import Unavailable
+from domain.knowledge.jobs import EmbedDocument, ReadDocument
+
+log = structlog.get_logger()
+
+
+def application(settings: Settings) -> Litestar:
+    set_up_logs(settings.log_level)
+    container = Container(settings=settings)
+    return create_app(container.services(), settings.heartbeat_seconds, lambda: running(container))
+
+
+@asynccontextmanager
+async def running(container: Container) -> AsyncIterator[None]:
+    queue, presence = container.queue(), container.presence()
+    for handler in container.handlers():
+        queue.register(handler)
+    _stop_with_parent()
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(container.database().close)
+        if model := container.chat_model():
+            stack.push_async_callback(model.close)
+        await stack.enter_async_context(_in_background(presence.run()))
+        await stack.enter_async_context(queue.app.open_async())
+        await container.embeddings().load_if_on_disk()
+        await presence.connected.wait()
+        async with _in_background(
+            queue.sweep(),
+            queue.work(ReadDocument.queue, concurrency=2),
+            queue.work(SummariseSession.queue, concurrency=8),
+            _embed_once_possible(container),
+        ):
+            yield
+
+
+async def _embed_once_possible(container: Container) -> None:
+    await container.embeddings().wait_until_loaded()
+    while True:
+        try:
+            await container.indexing().catch_up()
+            break
+        except Unavailable:
+            await asyncio.sleep(2)
+    await container.queue().work(EmbedDocument.queue, concurrency=3)
+
+
+@asynccontextmanager
+async def _in_background(*work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    tasks = [asyncio.create_task(coroutine) for coroutine in work]
+    for task in tasks:
+        task.add_done_callback(_stop_on_crash)
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+
+
+def _stop_on_crash(task: asyncio.Task[None]) -> None:
+    # A server that accepts uploads and never indexes them is worse than one that stops and is restarted.
+    if not task.cancelled() and task.exception() and not task.cancelling():
+        log.error("background work crashed; stopping", exc_info=task.exception())
+        signal.raise_signal(signal.SIGTERM)
+
+
+def _stop_with_parent() -> None:
+    """A worker whose supervisor was killed would keep the port from the next start."""
+    if parent := multiprocessing.parent_process():
+        loop = asyncio.get_running_loop()
+
+        def stop() -> None:
+            loop.remove_reader(parent.sentinel)
+            signal.raise_signal(signal.SIGTERM)
+
+        loop.add_reader(parent.sentinel, stop)

@@ -1,0 +1,29 @@
+"""What a turn yields. Each wire format only spells these differently."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from domain.conversations.answer import Answer
+
+
+@dataclass(frozen=True, slots=True)
+class Accepted:
+    """Comes first, and again while a retry waits. A request that is refused raises before it."""
+
+    message_id: UUID
+
+
+@dataclass(frozen=True, slots=True)
+class Delta:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Answered:
+    """Last, and only once the answer is stored. A turn that fails raises instead."""
+
+    message_id: UUID
+    answer: Answer
+
+
+TurnEvent = Accepted | Delta | Answered

@@ -1,0 +1,11 @@
+from dataclasses import dataclass
+
+from domain.jobs import Job
+
+
+@dataclass(frozen=True)
+class SummariseSession(Job):
+    name = "summarise_session"
+    queue = "summaries"
+
+    session_id: str

@@ -1,0 +1,53 @@
+from dataclasses import dataclass
+from uuid import UUID
+
+from sqlalchemy import select
+
+from domain.knowledge.document import Document, Stage
+from infrastructure.postgres.rows import Rows, columns_of, mine
+from infrastructure.postgres.segments import note_change
+from infrastructure.postgres.tables import documents, files, knowledge_bases
+
+_MINE = documents.select().where(mine(documents))
+
+
+@dataclass(frozen=True)
+class DocumentRows:
+    rows: Rows
+
+    async def add(self, document: Document) -> None:
+        await self.rows.insert(documents, columns_of(document))
+
+    async def get(self, id: UUID) -> Document:
+        # The knowledge base first: deleting it locks in that order, and the other order would deadlock.
+        its_base = select(documents.c.kb_id).where(mine(documents), documents.c.id == id).scalar_subquery()
+        base = select(knowledge_bases.c.id).where(mine(knowledge_bases), knowledge_bases.c.id == its_base)
+        await self.rows.run(base.with_for_update(key_share=True))
+        return await self.rows.one(Document, "document", _MINE.where(documents.c.id == id).with_for_update())
+
+    async def with_digest(self, kb_id: UUID, digest: bytes) -> Document | None:
+        query = _MINE.where(documents.c.kb_id == kb_id, documents.c.digest == digest)
+        return next(iter(await self.rows.all(Document, query)), None)
+
+    async def with_vectors_not_of(self, model: str) -> list[Document]:
+        query = _MINE.where(documents.c.stage == Stage.READ, documents.c.vector_model != model)
+        return await self.rows.all(Document, query)
+
+    async def save(self, document: Document) -> None:
+        await self.rows.update(documents, document)
+
+    async def remove(self, document: Document) -> None:
+        await self.rows.run(documents.delete().where(mine(documents), documents.c.id == document.id))
+        await note_change(self.rows, document.kb_id, -document.segment_count)
+
+
+@dataclass(frozen=True)
+class FileRows:
+    rows: Rows
+
+    async def put(self, document_id: UUID, content: bytes) -> None:
+        await self.rows.insert(files, {"document_id": document_id, "content": content})
+
+    async def get(self, document_id: UUID) -> bytes:
+        query = select(files.c.content).where(mine(files), files.c.document_id == document_id)
+        return bytes((await self.rows.run(query)).scalar_one())
