@@ -1,0 +1,3 @@
+from infrastructure.parsing.pdf.document import read
+
+__all__ = ["read"]
