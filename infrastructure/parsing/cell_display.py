@@ -43,7 +43,7 @@ def _number(value: Decimal, pattern: str) -> str:
     for token in reversed(tokens):
         if _DIGITS.match(token):
             # Several slots, as in 000-0000-0000, fill from the right.
-            cut = -len(slots.pop()) if len(slots) > 1 else 0
+            cut = -len(slots.pop().rstrip(",")) if len(slots) > 1 else 0
             digits, part = digits[:cut], digits[cut:]
         else:
             part = f"{size:f}" if token.lower() in ("general", "@") else _literal(token)

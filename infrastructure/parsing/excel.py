@@ -17,6 +17,10 @@ from infrastructure.parsing.office import open_package
 from infrastructure.parsing.tables import Cell, Row, describe_rows
 
 MAX_ROWS = 200_000
+# Dates and times built into East Asian editions of Excel, which openpyxl takes for plain numbers.
+_EAST_ASIAN_FORMATS = dict.fromkeys((*range(27, 37), *range(50, 59)), "yyyy-mm-dd") | dict.fromkeys(
+    (32, 33, 34, 35, 55, 56), "h:mm"
+)
 
 # They are about what would be lost on saving the workbook, which is never done.
 filterwarnings("ignore", category=UserWarning, module="openpyxl")
@@ -60,12 +64,17 @@ class _SheetParser(WorkSheetParser):
 
     def __init__(self, sheet: Any) -> None:
         book = sheet.parent
+        self._local_dates = {
+            style_id: _EAST_ASIAN_FORMATS[style.numFmtId]
+            for style_id, style in enumerate(book._cell_styles)
+            if style.numFmtId in _EAST_ASIAN_FORMATS
+        }
         super().__init__(
             sheet._get_source(),
             sheet._shared_strings,
             data_only=True,
             epoch=book.epoch,
-            date_formats=book._date_formats,
+            date_formats={*book._date_formats, *self._local_dates},
             timedelta_formats=book._timedelta_formats,
         )
         self._sheet = sheet
@@ -112,7 +121,8 @@ class _SheetParser(WorkSheetParser):
         @cache
         def style(style_id: int) -> tuple[str, bool]:
             sample = ReadOnlyCell(self._sheet, 1, 1, None, style_id=style_id)
-            return sample.number_format or "General", bool(sample.font and sample.font.b)
+            pattern = self._local_dates.get(style_id) or sample.number_format or "General"
+            return pattern, bool(sample.font and sample.font.b)
 
         rows: dict[int, Row] = {}
         for number, cells in self.parse():

@@ -102,8 +102,8 @@ def _heads(tiers: Sequence[Row], below: Sequence[Row], current: Row) -> bool:
         repeated = [cell.text for cell in cells] == [cell.text for cell in _cells(current)]
         figures = {cell for column, cell in below[0].items() if column in columns and _is_figure(cell)}
         return repeated or (_are_labels(row) and (stands_out or len(figures) > 1))
-    always_filled = set(below[0]).intersection(*below[1:])
-    if sum(column > min(columns) for column in always_filled - columns) * 3 > len(columns):
+    mostly_filled = {column for column in below[0] if sum(column in r for r in below) * 2 > len(below)}
+    if sum(column > min(columns) for column in mostly_filled - columns) * 3 > len(columns):
         return False  # a note above a wider table
     is_form = cells[0].bold and not cells[1].bold
     has_prose = any(_SENTENCE_OR_PROMPT.search(cell.text) for cell in cells)

@@ -7,7 +7,7 @@ import pypdfium2 as pdfium
 
 from domain.knowledge.reading import Block, Reading, Unreadable
 from infrastructure.parsing.encryption import password_protected
-from infrastructure.parsing.pdf.grids import Table, aligned_table, lines_and_ruled_tables
+from infrastructure.parsing.pdf.grids import Table, aligned_rows, aligned_table, lines_and_ruled_tables
 from infrastructure.parsing.pdf.lines import Line, running_lines
 from infrastructure.parsing.pdf.page import Page, load_page
 from infrastructure.parsing.pdf.prose import Paragraph, dehyphenated, outlined, paragraphs
@@ -71,12 +71,12 @@ def _ruled(parts: Sequence[Table]) -> Iterator[Block]:
 
 def _unruled(lines: Sequence[Line]) -> Iterator[Paragraph | Block]:
     prose: list[Line] = []
-    for in_columns, group in groupby(lines, lambda line: len(line.pieces) > 1):
-        run = list(group)
-        if in_columns and (table := aligned_table(run)):
+    for in_columns, group in groupby(aligned_rows(lines), lambda row: len(row[0].pieces) > 1):
+        rows = list(group)
+        if in_columns and (table := aligned_table(rows)):
             yield from paragraphs(prose)
             yield from table.blocks()
             prose = []
         else:
-            prose += run
+            prose += (line for row in rows for line in row)
     yield from paragraphs(prose)

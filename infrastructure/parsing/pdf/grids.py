@@ -73,23 +73,42 @@ def lines_and_ruled_tables(page: Page) -> list[Line | Table]:
     return flow
 
 
-def aligned_table(lines: Sequence[Line]) -> Table | None:
+def aligned_rows(lines: Iterable[Line]) -> list[list[Line]]:
+    """Each line by itself, except that a line in columns takes along the lines its cells wrap onto."""
+    rows: list[list[Line]] = []
+    for line in lines:
+        if rows and _wraps_from(rows[-1], line):
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+    return rows
+
+
+def _wraps_from(row: Sequence[Line], line: Line) -> bool:
+    first, drop = row[0], line.y - row[-1].y
+    in_later_column = len(first.pieces) > 1 and line.page is first.page and line.left > first.pieces[0].right
+    beside = first.y - line.size < line.y and drop < 0
+    return in_later_column and (beside or (len(line.pieces) == 1 and 0 < drop < line.size * 1.45))
+
+
+def aligned_table(rows: Sequence[Sequence[Line]]) -> Table | None:
+    lines = [line for row in rows for line in row]
     columns: list[list[float]] = []
     for piece in sorted((piece for line in lines for piece in line.pieces), key=lambda piece: piece.left):
         if columns and piece.left < columns[-1][1] + _SLACK:
             columns[-1][1] = max(columns[-1][1], piece.right)
         else:
             columns.append([piece.left, piece.right])
-    if len(lines) < 2 or len(columns) < 2:
+    if len(rows) < 2 or len(columns) < 2:
         return None
     edges = [*(left for left, _ in columns), columns[-1][1] + 2 * _SLACK]
     table = Table(edges, [])
-    for line in lines:
+    for row in rows:
         cells: defaultdict[int, list[Line]] = defaultdict(list)
-        for piece in line.pieces:
+        for piece in (piece for line in row for piece in line.pieces):
             cells[bisect(edges, piece.left)].append(piece)
-        row = [(edges[at - 1], edges[at], _cell(pieces)) for at, pieces in cells.items()]
-        table.rows.append((line.page.number, row))
+        placed = [(edges[at - 1], edges[at], _cell(cells[at])) for at in sorted(cells)]
+        table.rows.append((row[0].page.number, placed))
     return table
 
 
