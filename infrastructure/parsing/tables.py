@@ -58,7 +58,9 @@ def _depth(rows: Sequence[Row], start: int) -> int:
         pairs = {(cell, lower[column]) for column, cell in upper.items() if column in lower}
         subdivides = len(pairs) > len({above for above, _ in pairs})
         shares_corner = lower.get(min(upper)) in (None, upper[min(upper)]) or min(lower) < min(upper)
-        if not (subdivides and shares_corner and _are_labels(lower)):
+        over_figures = not all(map(_are_labels, rows[start + depth + 1 : start + depth + 2]))
+        is_tier = shares_corner or over_figures or all(cell.bold for cell in lower.values())
+        if not (subdivides and is_tier and _are_labels(lower)):
             return depth
     return min(3, len(rows) - start)
 

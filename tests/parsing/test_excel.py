@@ -77,6 +77,10 @@ def test_a_second_table_has_its_own_header():
     assert rows_of(rows) == [ROWS[0], "运费", "地区: 华东; 首重: 8; 续重: 2"]
 
 
+def test_a_row_of_group_names_above_the_header():
+    assert rows_of([["基本", "详情"], HEADER, TEA], "B1:C1") == ["基本 商品: 绿茶; 详情 价格: 30; 详情 备注: 新品"]
+
+
 def test_a_bold_header_may_be_figures():
     book = workbook({"Sheet": [["Size", 36, 38], ["Waist", 70, 74]]})
     for cell in book.active[1]:
