@@ -3,7 +3,7 @@ from typing import Annotated
 from uuid import UUID
 
 from litestar import delete, get, post, put
-from litestar.params import PathParameter
+from litestar.params import JSONBody, PathParameter
 from msgspec import UNSET, UnsetType
 
 from adapters.http.call import Call
@@ -76,7 +76,7 @@ async def get_identity(request: Call) -> Identity:
 
 
 @post("/admin/tenants", operation_id="createTenant", opt=OPERATOR)
-async def create_tenant(request: Call, data: NewTenant) -> Tenant:
+async def create_tenant(request: Call, data: JSONBody[NewTenant]) -> Tenant:
     return to_wire(Tenant, await request.services.tenancy.create(request.actor, data.id, data.name))
 
 
@@ -86,7 +86,7 @@ async def list_tenants(request: Call, page: PageNumber = 1, size: PageSize = 20)
 
 
 @post("/admin/users", operation_id="createUser", opt=MANAGER)
-async def create_user(request: Call, data: NewUser) -> EnrolledUser:
+async def create_user(request: Call, data: JSONBody[NewUser]) -> EnrolledUser:
     user, secret = await request.services.keyring.enrol(request.actor, data.name, data.role)
     return to_wire(EnrolledUser, user, api_key=secret)
 
@@ -102,7 +102,7 @@ async def get_user(request: Call, id: UserId) -> User:
 
 
 @put("/admin/users/{userId:uuid}", operation_id="updateUser", opt=MANAGER)
-async def update_user(request: Call, id: UserId, data: UserChanges) -> User:
+async def update_user(request: Call, id: UserId, data: JSONBody[UserChanges]) -> User:
     return to_wire(User, await request.services.users.update(request.actor, id, **data.given()))
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 from uuid import UUID
 
 from litestar import Response, post
-from litestar.params import FromQuery, HeaderParameter
+from litestar.params import FromQuery, HeaderParameter, JSONBody
 
 from adapters.http.call import Call
 from adapters.http.guard import needs
@@ -68,7 +68,7 @@ class ChatReply(Wire, kw_only=True, omit_defaults=True):
 @post("/ai/chat", operation_id="generateReply", opt=needs(Permission.CHAT, tenant="body"), status_code=200)
 async def generate_reply(
     request: Call,
-    data: ChatRequest,
+    data: JSONBody[ChatRequest],
     stream: FromQuery[bool] = False,
     key: Annotated[str | None, HeaderParameter(name="Idempotency-Key")] = None,
 ) -> Response[ChatReply]:

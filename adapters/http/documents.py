@@ -1,9 +1,11 @@
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
-from litestar import delete, get, post
+from litestar import Request, delete, get, post
 from litestar.datastructures import UploadFile
+from litestar.exceptions import ClientException
+from litestar.exceptions.http_exceptions import RequestEntityTooLarge
 from litestar.params import FromQuery, MultipartBody, PathParameter, QueryParameter
 
 from adapters.http.call import Call
@@ -66,11 +68,22 @@ class Segment(Wire):
     page: int | None
 
 
-@post(_ALL, operation_id="uploadDocument", opt=WRITER, status_code=202)
-async def upload_document(request: Call, data: MultipartBody[Upload]) -> Queued:
+async def _check_form(request: Request[Any, Any, Any]) -> None:
     if request.query_params:
         # Ignoring ?kbId= would put a staff document into the public knowledge base.
         raise Invalid("An upload takes no query parameters. Send kbId as a form field.", field="kbId")
+    try:
+        if request.content_type[0] == "multipart/form-data" and await request.form():
+            return
+    except RequestEntityTooLarge:
+        raise request.app.state.services.uploads.rules.too_large() from None
+    except (ClientException, ValueError, LookupError):
+        pass
+    raise Invalid("Send multipart/form-data in UTF-8, with the file in the field `file`.", field="file")
+
+
+@post(_ALL, operation_id="uploadDocument", opt=WRITER, status_code=202, before_request=_check_form)
+async def upload_document(request: Call, data: MultipartBody[Upload]) -> Queued:
     content = await data.file.read()
     document = await request.services.uploads.upload(request.actor, data.file.filename, content, data.kb_id)
     return to_wire(Queued, document, document_id=document.id)

@@ -33,8 +33,6 @@ class Problem(Wire, omit_defaults=True):
 
 
 def problem_of(error: Exception) -> tuple[int, Problem]:
-    if isinstance(error, ValidationException) and isinstance(error.extra, list) and error.extra:
-        error = _invalid_field(error.extra[0])
     for kind, status in _STATUS.items():
         if isinstance(error, kind):
             return status, Problem(code=error.code, message=error.message, details=error.details or None)
@@ -48,24 +46,25 @@ def problem_of(error: Exception) -> tuple[int, Problem]:
 def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
     if isinstance(error, HTTPException) and error.status_code == 413:
         error = _too_large(request)
+    elif isinstance(error, ValidationException) and isinstance(error.extra, list) and error.extra:
+        error = _invalid_field(request, error.extra[0])
     status, problem = problem_of(error)
     headers = getattr(error, "headers", None) or _HEADERS.get(status)
     return Response(problem, status_code=status, headers=headers, media_type="application/json")
 
 
 def _too_large(request: Request[Any, Any, Any]) -> Exception:
-    if request.content_type[0] == "multipart/form-data":
-        refusal: Exception = request.app.state.services.uploads.rules.too_large()
-        return refusal
     limit = request.route_handler.resolve_request_max_body_size()
     return errors.TooLarge(f"The body is larger than the limit of {limit} bytes.", field="body", limitBytes=limit)
 
 
-def _invalid_field(fault: dict[str, str]) -> errors.Invalid:
+def _invalid_field(request: Request[Any, Any, Any], fault: dict[str, str]) -> errors.Invalid:
     field, complaint = fault.get("key", "data"), fault["message"]
     if named := _NAMES_A_FIELD.match(complaint):
         field = f"{field}.{named[2]}".removeprefix("data.")
         verdict = "is required" if named[1] == "missing required" else "is not a field of this request"
         return errors.Invalid(f"{field} {verdict}.", field=field)
-    field = "body" if field == "data" else field
+    # Litestar names the handler's argument; the caller knows the parameter's name on the wire.
+    if argument := request.route_handler.parsed_fn_signature.parameters.get(field):
+        field = "body" if field == "data" else getattr(argument.kwarg_definition, "name", None) or field
     return errors.Invalid(f"{field}: {complaint}.", field=field)

@@ -3,7 +3,7 @@ from typing import Annotated
 from uuid import UUID
 
 from litestar import delete, get, post
-from litestar.params import PathParameter
+from litestar.params import JSONBody, PathParameter
 
 from adapters.http.access import MANAGER, OPERATOR
 from adapters.http.call import Call
@@ -38,14 +38,14 @@ class IssuedKey(Key):
 
 
 @post("/admin/keys", operation_id="createKey", opt=MANAGER)
-async def create_key(request: Call, data: NewKey) -> IssuedKey:
+async def create_key(request: Call, data: JSONBody[NewKey]) -> IssuedKey:
     """With `userId` the key has that user's role. Without, it can only chat, in this tenant."""
     key, secret = await request.services.keyring.issue(request.actor, **data.given())
     return to_wire(IssuedKey, key, api_key=secret)
 
 
 @post("/admin/service-keys", operation_id="createServiceKey", opt=OPERATOR)
-async def create_service_key(request: Call, data: NewServiceKey) -> IssuedKey:
+async def create_service_key(request: Call, data: JSONBody[NewServiceKey]) -> IssuedKey:
     """A key that can only chat, in the tenants of `tenantIds`, or else in any."""
     key, secret = await request.services.keyring.issue(request.actor, **data.given())
     return to_wire(IssuedKey, key, api_key=secret)

@@ -3,7 +3,7 @@ from typing import Annotated
 from uuid import UUID
 
 from litestar import delete, get, post, put
-from litestar.params import PathParameter, QueryParameter
+from litestar.params import JSONBody, PathParameter, QueryParameter
 from msgspec import UNSET, UnsetType
 
 from adapters.http.call import Call
@@ -63,7 +63,7 @@ class KnowledgeBase(Wire):
 
 
 @post(_ALL, operation_id="createKnowledgeBase", opt=WRITER)
-async def create_knowledge_base(request: Call, data: NewKnowledgeBase) -> KnowledgeBase:
+async def create_knowledge_base(request: Call, data: JSONBody[NewKnowledgeBase]) -> KnowledgeBase:
     return await _counted(request, await request.services.knowledge_bases.create(request.actor, **data.given()))
 
 
@@ -85,7 +85,7 @@ async def get_knowledge_base(request: Call, id: KbId) -> KnowledgeBase:
 
 
 @put(_ONE, operation_id="updateKnowledgeBase", opt=WRITER)
-async def update_knowledge_base(request: Call, id: KbId, data: KnowledgeBaseChanges) -> KnowledgeBase:
+async def update_knowledge_base(request: Call, id: KbId, data: JSONBody[KnowledgeBaseChanges]) -> KnowledgeBase:
     """Changes the fields that are sent. New chunk settings reach a document when it is re-parsed."""
     base = await request.services.knowledge_bases.update(request.actor, id, **data.given())
     return await _counted(request, base)

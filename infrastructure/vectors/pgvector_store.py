@@ -41,9 +41,11 @@ _NEEDS_GRAPH = text("""
        AND EXISTS (SELECT FROM vectors WHERE tenant_id = :tenant AND generation_id = :generation
                    OFFSET :exact_up_to)
 """)
-_SEARCH_DEEPLY = text(
-    "SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('hnsw.ef_search', '100', true)"
-)
+# With sorting allowed, the planner passes over the graph until the tenant's rows have been analysed.
+_SEARCH_DEEPLY = text("""
+    SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('hnsw.ef_search', '100', true),
+           set_config('enable_sort', 'off', true)
+""")
 
 
 @dataclass(frozen=True)
