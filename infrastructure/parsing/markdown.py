@@ -7,7 +7,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from domain.knowledge.reading import Block, Reading
 from domain.text import storable
-from infrastructure.parsing.plain import decode
+from infrastructure.parsing.plain import decode, with_address
 from infrastructure.parsing.tables import Cell, describe_rows
 from infrastructure.parsing.wrapping import unwrap
 
@@ -62,7 +62,6 @@ def _text(node: SyntaxTreeNode) -> str:
         case "s":
             return ""  # struck out: no longer true
     text = "".join(map(_text, node.children))
-    address = str(node.attrs["href"]) if node.type == "link" else ""
-    if address.startswith("http") and address != text:
-        return f"{text} ({address})"
+    if node.type == "link":
+        return with_address(text, str(node.attrs["href"]))
     return unwrap(text.split("\n")) if node.type == "inline" else text

@@ -20,6 +20,21 @@ def test_utf8_that_looks_like_ascii_until_its_last_line():
     assert read("a.txt", content).blocks[-1].text == "".join(POLICY)
 
 
+@pytest.mark.fault(17)
+@pytest.mark.parametrize("repeats", [60, 10_000])
+@pytest.mark.parametrize(
+    ("ending", "encoding"),
+    [
+        ("".join(POLICY), "gb18030"),
+        ("退貨政策：簽收後七天內可以無理由退貨。", "big5"),
+        ("It’s £5 at the café.", "cp1252"),
+    ],
+)
+def test_a_line_in_a_legacy_encoding_after_pages_of_english(repeats, ending, encoding):
+    content = ("Parcels leave the warehouse within two days.\n\n" * repeats + ending).encode(encoding)
+    assert read("a.txt", content).blocks[-1].text == ending
+
+
 @pytest.mark.fault(19)
 @pytest.mark.parametrize("name", ["a.txt", "a.md"])
 def test_a_stray_nul_is_dropped(name):
