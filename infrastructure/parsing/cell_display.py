@@ -4,6 +4,11 @@ import re
 from datetime import datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 
+# Dates and times built into East Asian editions of Excel, which files name by number alone.
+EAST_ASIAN_FORMATS = dict.fromkeys((*range(27, 37), *range(50, 59)), "yyyy-mm-dd") | dict.fromkeys(
+    (32, 33, 34, 35, 55, 56), "h:mm"
+)
+
 _TOKEN = re.compile(r'"[^"]*"|\[[^]]*]|[\\_*].|General|[0#?][0#?,]*(?:\.[0#?]*)?,*|\.[0#?]+|.', re.IGNORECASE)
 _DIGITS = re.compile(r"\.?[0#?]")
 _CONDITION_FRACTION_OR_EXPONENT = re.compile(r"\[[<>=]|[?#]/|[0#][Ee][+-]")

@@ -20,6 +20,19 @@ class Cell:
 Row = dict[int, Cell]
 
 
+def spanned(table: Sequence[Sequence[tuple[Cell, int, int]]]) -> list[Row]:
+    """Places cells that come in reading order, each with the number of columns and rows it spans."""
+    grid: list[Row] = [{} for _ in table]
+    for top, row in enumerate(table):
+        left = 0
+        for cell, across, down in row:
+            while left in grid[top]:
+                left += 1
+            for covered in grid[top : top + down]:
+                covered |= dict.fromkeys(range(left, left + across), cell)
+    return [{at: cell for at, cell in sorted(row.items()) if cell.text} for row in grid]
+
+
 def describe_rows(table: Sequence[Row]) -> Iterator[tuple[int, str]]:
     """Yields each row's index and text. No cell's text is lost, even where a header is misjudged."""
     places = [place for place, row in enumerate(table) if row]
@@ -84,7 +97,7 @@ def _header_rows(rows: Sequence[Row], places: Sequence[int]) -> dict[int, None]:
         if header:
             possible = after_title or after_gap or min(row) == min(header) > min(rows[at - 1])
         else:
-            possible = after_title or len(cells) > widest
+            possible = after_title or after_gap or len(cells) > widest
         widest = max(widest, len(cells))
         if possible:
             end = at + _depth(rows, at)

@@ -4,9 +4,12 @@ from io import BytesIO
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import pypdfium2
+import xlwt
 from docx import Document
 from openpyxl import Workbook
 from PIL import Image as Bitmap
+from pptx import Presentation
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
@@ -66,6 +69,11 @@ def scanned_page():
     return Image(picture, 430, 640)
 
 
+def photographed(content):
+    """The first page of a PDF as a Pillow image."""
+    return pypdfium2.PdfDocument(content)[0].render(scale=2).to_pil()
+
+
 def docx(*parts):
     """A part is a paragraph, a "# heading" or a list of rows."""
     document = Document()
@@ -99,6 +107,25 @@ def workbook(sheets):
 def xlsx(sheets):
     """Takes each sheet's rows by its name."""
     return saved(workbook(sheets))
+
+
+def workbook_97(sheets):
+    book = xlwt.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.add_sheet(name)
+        for top, row in enumerate(rows):
+            for left, value in enumerate(row):
+                sheet.write(top, left, value)
+    return book
+
+
+def presentation(*slides):
+    """Each slide is a title and its text."""
+    deck = Presentation()
+    for title, text in slides:
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text, slide.placeholders[1].text = title, text
+    return deck
 
 
 def edited(package, part, old, new):

@@ -1,13 +1,14 @@
 from datetime import date, datetime, time, timedelta
 
 import pytest
+import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.styles import Font
 
 from domain.knowledge.reading import Block
 from infrastructure.parsing.formats import read
-from tests.parsing.samples import edited, saved, workbook, xlsx
+from tests.parsing.samples import edited, saved, workbook, workbook_97, xlsx
 
 pytestmark = pytest.mark.ac(35)
 
@@ -57,6 +58,24 @@ def test_cells_read_as_displayed(value, pattern, shown):
     book = workbook({"Sheet": [[value]]})
     book.active["A1"].number_format = pattern
     assert read("a.xlsx", saved(book)).blocks[1].text == shown
+
+    old = workbook_97({"Sheet": []})
+    stored = value / timedelta(days=1) if isinstance(value, timedelta) else value
+    old.get_sheet(0).write(0, 0, stored, xlwt.easyxf(num_format_str=pattern))
+    assert read("a.xls", saved(old)).blocks[1].text == shown
+
+
+@pytest.mark.fault(20)
+def test_excel_97_merges_and_hides_as_later_versions_do():
+    book = workbook_97({"Prices": [HEADER, ["绿茶"], ["茶杯"], ["旧款", 1]], "Costs": [["secret"]]})
+    sheet = book.get_sheet(0)
+    sheet.write_merge(1, 2, 1, 1, 30)
+    sheet.row(3).hidden = sheet.col(2).hidden = book.get_sheet(1).visibility = 1
+    reading = read("a.xls", saved(book))
+    assert [block.text for block in reading.blocks] == ["Prices", "商品: 绿茶; 价格: 30", "商品: 茶杯; 价格: 30"]
+    hidden_cells, hidden_sheet = reading.warnings
+    assert 'rows or columns of "Prices"' in hidden_cells
+    assert 'hidden sheet "Costs"' in hidden_sheet
 
 
 @pytest.mark.parametrize("format_id", [14, 31, 58])

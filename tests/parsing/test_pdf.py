@@ -121,6 +121,24 @@ def test_a_table_keeps_its_headers_on_later_pages(repeated):
     assert (blocks[0].page, blocks[-1].page) == (1, 2)
 
 
+@pytest.mark.fault(20)
+@pytest.mark.parametrize("header", [[], FEES[:1]])
+def test_a_merged_cell_reaches_over_a_page_break(header):
+    rest, top = [*header, ["", "9", "3"], ["", "10", "4"], ["", "11", "5"]], len(header)
+    after = pdf_table(rest, ("SPAN", (0, top), (0, top + 1)), colWidths=80)
+    assert texts(pdf(pdf_table(FEES[:2], colWidths=80), PageBreak(), after))[1:] == [
+        "地区: 华东; 首重: 9; 续重: 3",
+        "地区: 华东; 首重: 10; 续重: 4",
+        "首重: 11; 续重: 5",
+    ]
+
+
+def test_the_rest_of_a_row_cut_by_a_page_break_says_whose_it_is():
+    before, after = [["Item", "Care"], ["Kettle", "Descale monthly"]], [["", "and keep dry"]]
+    content = pdf(pdf_table(before, colWidths=120), PageBreak(), pdf_table(after, colWidths=120))
+    assert texts(content) == ["Item: Kettle; Care: Descale monthly", "Item: Kettle; Care: and keep dry"]
+
+
 @pytest.mark.fault(18)
 def test_scanned_pages_are_named_even_with_a_page_number_on_them():
     reading = read("a.pdf", pdf("Typed.", PageBreak(), scanned_page(), footer="{page}"))

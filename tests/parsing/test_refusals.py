@@ -10,7 +10,7 @@ import pytest
 
 from domain.knowledge.reading import Unreadable
 from infrastructure.parsing.formats import FORMATS, read
-from tests.parsing.samples import docx, edited, pdf, saved, scanned_page, xlsx
+from tests.parsing.samples import docx, edited, pdf, presentation, saved, scanned_page, workbook_97, xlsx
 
 pytestmark = pytest.mark.ac(36)
 
@@ -18,6 +18,8 @@ FILES = {
     "pdf": pdf("Hello."),
     "docx": docx("Hello."),
     "xlsx": xlsx({"Sheet": [["Hello."]]}),
+    "xls": saved(workbook_97({"Sheet": [["Hello."]] * 300})),
+    "pptx": saved(presentation(("Hello", "Hello."))),
     "doc": Path(__file__).with_name("returns.doc").read_bytes(),
 }
 
@@ -63,9 +65,13 @@ def test_encrypted():
     locked[locked.index(b"\xec\xa5") + 11] |= 1  # the flag in the header of Word's main stream
     assert refusal("doc", bytes(locked), "encrypted") == "encrypted"
 
+    # The record that starts an encrypted workbook, in place of the one that gives the code page.
+    locked = FILES["xls"].replace(bytes.fromhex("42000200b004"), bytes.fromhex("2f0002000000"))
+    assert refusal("xls", locked, "encrypted") == "encrypted"
+
     # A compound file whose stream has the name that Office gives an encrypted package.
     old, new = (name.ljust(17, "\0").encode("utf-16-le") for name in ("WordDocument", "EncryptedPackage"))
-    for extension in ("docx", "xlsx"):
+    for extension in ("docx", "xlsx", "xls", "pptx"):
         assert refusal(extension, FILES["doc"].replace(old, new), "encrypted") == "encrypted"
 
 
@@ -82,6 +88,7 @@ def test_too_many_rows_counts_only_filled_ones():
 
     assert refusal("xlsx", with_rows(b"<row><c><v>1</v></c></row>"), "200,000") == "too_complex"
     assert read("a.xlsx", with_rows(b"<row></row>")).blocks[1].text == "Hello."
+    assert refusal("csv", b"a,1\n" * 200_001, "200,000") == "too_complex"
 
 
 def test_too_large_unpacked():
@@ -89,7 +96,7 @@ def test_too_large_unpacked():
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as package, package.open("part", "w") as part:
         for _ in range(401):
             part.write(bytes(2**20))
-    for extension in ("docx", "xlsx"):
+    for extension in ("docx", "xlsx", "pptx"):
         assert refusal(extension, file.getvalue(), "400 MB") == "too_complex"
 
 
@@ -105,4 +112,4 @@ def test_running_out_of_memory_is_not_blamed_on_the_file(monkeypatch):
 def test_listing_the_formats_loads_no_reader():
     script = "import sys, infrastructure.parsing.formats; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert loaded.isdisjoint({"pypdfium2", "office_oxide", "openpyxl", "chardet", "markdown_it"})
+    assert loaded.isdisjoint({"pypdfium2", "office_oxide", "openpyxl", "chardet", "markdown_it", "xlrd", "rapidocr"})

@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from domain.knowledge.reading import Block
@@ -32,11 +32,26 @@ class Rule(NamedTuple):
 class Table:
     edges: list[float]
     rows: list[tuple[int, list[tuple[float, float, Cell]]]]  # the page, and each cell after its two sides
+    merged_up: set[int] = field(default_factory=set)  # rows with no line above their first column
 
     def goes_on_in(self, other: "Table") -> bool:
         sides = (side for left, right, _ in other.rows[0][1] for side in (left, right))
         fits = all(any(abs(side - edge) < _SLACK for edge in self.edges) for side in sides)
         return fits and other.rows[0][0] == self.rows[-1][0] + 1
+
+    def extend(self, other: "Table") -> None:
+        """A row or merged cell that the page break cut has its first columns printed only before the break."""
+        printed = {tuple(cell.text for *_, cell in cells) for _, cells in self.rows[:3]}
+        rows = (cells for _, cells in other.rows)
+        start = next((at for at, cells in enumerate(rows) if tuple(c.text for *_, c in cells) not in printed), 0)
+        above = self.rows[-1][1]
+        for at, (_, cells) in enumerate(other.rows[start:], start):
+            if (at > start and at not in other.merged_up) or all(cell.bold for *_, cell in cells):
+                break
+            cells[:0] = [placed for placed in above if placed[1] < cells[0][0] + _SLACK]
+            above = cells
+        # The empty row lets a header that is printed again be recognised.
+        self.rows += [(other.rows[0][0], []), *other.rows]
 
     def blocks(self) -> Iterator[Block]:
         rows = [
@@ -58,7 +73,7 @@ def lines_and_ruled_tables(page: Page) -> list[Line | Table]:
         for word, box in zip(words, boxes, strict=True):
             if box:
                 cells[box].append(word)
-        if table := _ruled_table({box: into_lines(inside, page) for box, inside in cells.items()}):
+        if table := _ruled_table({box: into_lines(inside, page) for box, inside in cells.items()}, across, down):
             tables.append((across[0].at, table.edges[-1], table))
             words = [word for word, box in zip(words, boxes, strict=True) if not box]
     flow: list[Line | Table] = [*into_lines(words, page)]
@@ -160,8 +175,11 @@ def _box_around(word: Word, across: Sequence[Rule], down: Sequence[Rule]) -> Box
     return left, top.at, min((side for side in sides if side >= x), default=top.end), bottom.at
 
 
-def _ruled_table(cells: dict[Box, list[Line]]) -> Table | None:
-    is_frame = len({left for left, *_ in cells}) < 2
+def _ruled_table(cells: dict[Box, list[Line]], across: Sequence[Rule], down: Sequence[Rule]) -> Table | None:
+    lefts, margin = {left for left, *_ in cells}, min(rule.start for rule in across)
+    # The rest of a row from the page before may fill just one of its later columns.
+    is_remainder = len(cells) == 1 and len(down) > 2 and min(lefts) > margin + 4 * _SLACK
+    is_frame = len(lefts) < 2 and not is_remainder
     lacks_row_lines = any(
         len(lines) > 2 and all(FIGURE.fullmatch(line.text) for line in lines) for lines in cells.values()
     )
@@ -170,8 +188,9 @@ def _ruled_table(cells: dict[Box, list[Line]]) -> Table | None:
     page = next(line.page.number for lines in cells.values() for line in lines)
     placed = [(box, _cell(lines)) for box, lines in sorted(cells.items()) if lines]
     edges = [rule.at for rule in _joined(Rule(x, 0, 99) for box in cells for x in box[::2])]
+    tops = sorted({box[1] for box, _ in placed})
     rows = [
-        (page, [(left, right, cell) for (left, top, right, bottom), cell in placed if top <= y < bottom])
-        for y in sorted({box[1] for box, _ in placed})
+        (page, [(left, right, cell) for (left, top, right, bottom), cell in placed if top <= y < bottom]) for y in tops
     ]
-    return Table(edges, rows)
+    ruled_off = {rule.at for rule in across if rule.reaches(margin, _SLACK)}
+    return Table(edges, rows, {at for at, y in enumerate(tops) if y not in ruled_off})
