@@ -31,7 +31,7 @@ build: $(BIN)/uv
 
 pins: $(BIN)/uv
 	@$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml --group dev --output-file $(PINS) $(ARGS)
+		pyproject.toml --group dev --extra ocr --extra qdrant --output-file $(PINS) $(ARGS)
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Casewright needs Python 3.11 or later. Name one: make PYTHON=python3.12 run")'
@@ -44,5 +44,5 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/installed-dev: .venv/installed
-	@$(UV) pip install --quiet --python $(BIN)/python --constraints $(PINS) --group dev
+	@$(UV) pip install --quiet --python $(BIN)/python --constraints $(PINS) --group dev --editable ".[ocr,qdrant]"
 	@touch $@

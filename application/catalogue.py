@@ -8,6 +8,7 @@ from domain.access.roles import Permission
 from domain.catalogue import E
 from domain.clock import Clock
 from domain.errors import Conflict
+from domain.jobs import Job
 from domain.paging import Page, Paging
 
 
@@ -20,6 +21,7 @@ class Catalogue(Generic[E]):
     kind: type[E]
     to_read: Permission
     to_write: Permission
+    after_deleting: type[Job] | None = None
 
     def draft(self, actor: Actor, **fields: Any) -> E:
         actor.require(self.to_write)
@@ -56,3 +58,5 @@ class Catalogue(Generic[E]):
         actor.require(self.to_write)
         async with self.store.transaction(actor) as tx:
             await tx.entries(self.kind).remove(id)
+            if self.after_deleting:
+                await tx.jobs.enqueue_once(self.after_deleting(actor.tenant))

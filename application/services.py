@@ -7,10 +7,14 @@ from application.catalogue import Catalogue
 from application.conversations.chat import Chat
 from application.conversations.transcripts import Transcripts
 from application.health import Health
+from application.knowledge.bases import KnowledgeBases
+from application.knowledge.editing import Editing
+from application.knowledge.lab import Lab
 from application.knowledge.library import Library
 from application.knowledge.uploads import Uploads
+from application.models.chat_setup import ChatSetup
+from application.models.embedding_setup import EmbeddingSetup
 from domain.access.user import User
-from domain.knowledge.knowledge_base import KnowledgeBase
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,8 +25,12 @@ class Services:
     tenancy: Tenancy
     users: Catalogue[User]
     keyring: Keyring
-    knowledge_bases: Catalogue[KnowledgeBase]
+    chat_setup: ChatSetup
+    embedding_setup: EmbeddingSetup
+    knowledge_bases: KnowledgeBases
     uploads: Uploads
+    editing: Editing
+    lab: Lab
     library: Library
     chat: Chat
     transcripts: Transcripts

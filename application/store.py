@@ -8,7 +8,8 @@ from domain.access.ports import Changes, Credentials, Keys, Tenants
 from domain.catalogue import E, Entries
 from domain.conversations.ports import Messages, Sessions
 from domain.jobs import Jobs
-from domain.knowledge.ports import Documents, Files, Segments
+from domain.knowledge.ports import Documents, Files, Segments, VectorIndexes
+from domain.models.settings import ModelSettingsStore, UsageLedger
 
 
 class Transaction(Protocol):
@@ -28,6 +29,12 @@ class Transaction(Protocol):
     def files(self) -> Files: ...
     @property
     def segments(self) -> Segments: ...
+    @property
+    def vector_index(self) -> VectorIndexes: ...
+    @property
+    def model_settings(self) -> ModelSettingsStore: ...
+    @property
+    def usage(self) -> UsageLedger: ...
     @property
     def knowledge_reports(self) -> KnowledgeReports: ...
     @property

@@ -33,11 +33,14 @@ class DataFolder:
             with self._for_now("configured-root.key", configured) as file:
                 yield configured, file
             return
-        file = self.path / "root.key"
-        with FileLock(self.path / "root.key.lock"):
+        yield self.generated("root.key"), self.path / "root.key"
+
+    def generated(self, name: str) -> str:
+        file = self.path / name
+        with FileLock(self.path / "keys.lock"):
             if not (file.exists() and file.read_text().strip()):
                 _write_private(file, new_secret())
-        yield file.read_text().strip(), file
+        return file.read_text().strip()
 
     @contextmanager
     def announced(self, url: str, key_file: Path) -> Iterator[None]:

@@ -27,6 +27,16 @@ class LocalInstallation:
 
         serve(settings, demo)
 
+    def evaluate(self, folder: Path, chinese_model: str | None, fit: Path | None) -> None:
+        from bootstrap.evaluate import evaluate
+
+        evaluate(self._settings, folder, chinese_model, fit)
+
+    def export_model(self, source: str, folder: Path, reranker: bool) -> None:
+        from infrastructure.embeddings.export import export_model
+
+        export_model(source, folder, reranker=reranker)
+
     @contextmanager
     def local_server(self) -> Iterator[tuple[str, str]]:
         from bootstrap.data_folder import DataFolder

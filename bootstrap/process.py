@@ -4,19 +4,19 @@ import asyncio
 import multiprocessing
 import signal
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
 import structlog
 from litestar import Litestar
 
 from adapters.http.app import create_app
+from adapters.worker.handlers import CONCURRENCY
 from bootstrap.container import Container
 from bootstrap.logs import set_up_logs
 from bootstrap.settings import Settings
-from domain.conversations.jobs import SummariseSession
 from domain.errors import Unavailable
-from domain.knowledge.jobs import EmbedDocument, ReadDocument
+from domain.health import Condition
 
 log = structlog.get_logger()
 
@@ -35,30 +35,28 @@ async def running(container: Container) -> AsyncIterator[None]:
     _stop_with_parent()
     async with AsyncExitStack() as stack:
         stack.push_async_callback(container.database().close)
-        if model := container.chat_model():
-            stack.push_async_callback(model.close)
+        stack.push_async_callback(container.outbound().close)
+        if qdrant := container.qdrant():
+            stack.push_async_callback(qdrant.close)
         await stack.enter_async_context(_in_background(presence.run()))
         await stack.enter_async_context(queue.app.open_async())
-        await container.embeddings().load_if_on_disk()
+        await container.embedders().check()  # loads the model if it is on disk, and otherwise begins to download it
         await presence.connected.wait()
-        async with _in_background(
-            queue.sweep(),
-            queue.work(ReadDocument.queue, concurrency=2),
-            queue.work(SummariseSession.queue, concurrency=8),
-            _embed_once_possible(container),
-        ):
+        workers = (queue.work(name, concurrency) for name, concurrency in CONCURRENCY.items())
+        async with _in_background(queue.sweep(), _catch_up(container), *workers):
             yield
 
 
-async def _embed_once_possible(container: Container) -> None:
-    await container.embeddings().wait_until_loaded()
-    while True:
-        try:
-            await container.indexing().catch_up()
-            break
-        except Unavailable:
-            await asyncio.sleep(2)
-    await container.queue().work(EmbedDocument.queue, concurrency=3)
+async def _catch_up(container: Container) -> None:
+    """At the start, as the server's model or store may be another than last time; and when the model arrives."""
+    had_model = None
+    while not had_model:
+        has_model = (await container.embedders().check()).status is Condition.OK
+        with suppress(Unavailable):
+            if has_model != had_model:
+                await container.generations().catch_up_everyone()
+                had_model = has_model
+        await asyncio.sleep(1)
 
 
 @asynccontextmanager

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from uvicorn.supervisors import Multiprocess
 
 from bootstrap import demo as demo_shop
+from bootstrap.choices import check_choices
 from bootstrap.data_folder import DataFolder
 from bootstrap.logs import set_up_logs
 from bootstrap.process import application
@@ -29,13 +30,15 @@ def serve(settings: Settings, demo: bool) -> None:
     set_up_logs(settings.log_level)
     _stop_cleanly_on_signals()
     folder, tell = DataFolder(settings.data), partial(print, flush=True)
+    check_choices(settings)
     folder.prepare()
     with ExitStack() as stack:
         listener = stack.enter_context(_bound(settings))
         url = settings.database_url or stack.enter_context(embedded_postgres(folder.path, settings.conda_channel, tell))
         migrate(url)
         key, key_file = stack.enter_context(folder.root_key(settings.root_key))
-        settings = replace(settings, database_url=url, root_key=key)
+        secret_key = settings.secret_key or folder.generated("secret.key")
+        settings = replace(settings, database_url=url, root_key=key, secret_key=secret_key)
         if demo:
             asyncio.run(demo_shop.add_once(settings))
 

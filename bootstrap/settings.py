@@ -23,21 +23,30 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     port: Annotated[int, Meta(ge=0, le=65535)] = 8000
     workers: Positive = 1
     root_key: Annotated[str, Meta(pattern=r"^[!-~]+$")] | None = None
+    secret_key: Annotated[str, Meta(min_length=16)] | None = None
+    allowed_private_hosts: str = ""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     database_url: str | None = None
     database_pool_size: Positive = 10
     conda_channel: str = "conda-forge"
 
-    llm_base_url: Annotated[str, Meta(pattern=r"^https?://\S+$")] | None = None
+    llm_base_url: Annotated[str, Meta(pattern=r"^https?://[^\s@/]+(/\S*)?$")] | None = None
     llm_model: str | None = None
     llm_api_key: Annotated[str, Meta(pattern=r"^[!-~]+$")] | None = None
-    llm_silence_seconds: Seconds = 60
+    llm_silence_seconds: Annotated[float, Meta(ge=0.1, le=300)] = 60
+    llm_begins_in_reasoning: bool = False
+    llm_extra_body: str | dict[str, Any] | None = None
+    tenant_calls_per_minute: Positive | None = None
 
     embedding_model: str = "Xenova/bge-small-zh-v1.5"
     embedding_pooling: Literal["cls", "mean"] | None = None
     embedding_query_prefix: str | None = None
-    vector_store: Literal["pgvector"] = "pgvector"
+    vector_store: Literal["pgvector", "qdrant"] = "pgvector"
+    qdrant_url: str | None = None
+    qdrant_api_key: str | None = None
+    reranker_model: str | None = None
+    confidence_file: str | None = None
     keyword_cache_megabytes: Positive = 512
 
     max_upload_megabytes: Annotated[int, Meta(ge=1, le=250)] = 20
@@ -47,6 +56,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     top_k: Annotated[int, Meta(ge=1, le=20)] = 4
     evidence_threshold: Probability = 0.25
     transfer_threshold: Probability = 0.5
+    script_threshold: Probability = 0.6
+    entry_threshold: Probability = 0.95
     max_message_characters: Positive = 4000
     history_tokens: Annotated[int, Meta(ge=100)] = 3000
     reply_tokens: Positive = 2048

@@ -37,3 +37,7 @@ class Conflict(CasewrightError):
 
 class Unavailable(CasewrightError):
     code = "unavailable"
+
+
+class RateLimited(CasewrightError):
+    code = "rate_limited"

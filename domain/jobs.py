@@ -14,3 +14,6 @@ class Job:
 
 class Jobs(Protocol):
     async def enqueue(self, job: Job) -> None: ...
+
+    async def enqueue_once(self, job: Job, after_seconds: float = 0) -> None:
+        """Unless the same job is already waiting to run by then."""

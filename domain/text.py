@@ -1,4 +1,5 @@
 import re
+import unicodedata
 from typing import Literal
 
 from domain.errors import Invalid
@@ -15,6 +16,10 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 def storable(text: str) -> str:
     return _UNSTORABLE.sub("", text)
+
+
+def bare_words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
 
 
 def language_of(text: str) -> Language:

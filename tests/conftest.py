@@ -10,6 +10,7 @@ from infrastructure.embeddings.model_files import ModelFiles
 from tests.support import shop as knowledge
 from tests.support.scripted_model import MODEL_KEY, ScriptedModel
 from tests.support.server import Server
+from tests.support.site import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -71,11 +72,18 @@ def generating(tmp_path_factory, new_database, minilm, scripted_model):
         llm_base_url=scripted_model.url,
         llm_model="scripted",
         llm_api_key=MODEL_KEY,
+        allowed_private_hosts="127.0.0.1",
         history_tokens=400,
         heartbeat_seconds=0.3,
     )
     yield server.start()
     server.stop()
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        yield site
 
 
 @pytest.fixture

@@ -20,6 +20,10 @@ class Installation(Protocol):
 
     def serve(self, host: str | None, port: int | None, workers: int | None, demo: bool) -> None: ...
 
+    def evaluate(self, folder: Path, chinese_model: str | None, fit: Path | None) -> None: ...
+
+    def export_model(self, source: str, folder: Path, reranker: bool) -> None: ...
+
     def local_server(self) -> AbstractContextManager[tuple[str, str]]:
         """The address and root key of the running server, or of one started for the occasion."""
 
@@ -90,6 +94,32 @@ def ask(installation: Installation, question: str, session: str | None, **server
     _with_client(installation, lambda client: ask_question(client, question, session), **server)
 
 
+@casewright.command("eval")
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--chinese-model", help="The embedding model for Chinese sets. Default: the server's, as for English.")
+@click.option("--fit", type=click.Path(dir_okay=False, path_type=Path), help="Refit confidence, into this file.")
+@click.pass_obj
+def evaluate(installation: Installation, folder: Path, chinese_model: str | None, fit: Path | None) -> None:
+    """Score retrieval on corpus.jsonl and queries.jsonl in FOLDER, or in each of its subfolders."""
+    installation.evaluate(folder, chinese_model, fit)
+
+
+@casewright.group()
+def models() -> None:
+    """Work with local models."""
+
+
+@models.command()
+@click.argument("model")
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--reranker", is_flag=True, help="The model is a cross-encoder.")
+@click.pass_obj
+def export(installation: Installation, model: str, folder: Path, reranker: bool) -> None:
+    """Convert a sentence-transformers MODEL to ONNX, in FOLDER."""
+    installation.export_model(model, folder, reranker)
+    click.echo(f"Wrote {folder}.")
+
+
 def _with_client(installation: Installation, work: Callable[["Client"], Awaitable[Any]], **server: str | None) -> Any:
     import asyncio
     from contextlib import nullcontext
@@ -100,7 +130,9 @@ def _with_client(installation: Installation, work: Callable[["Client"], Awaitabl
         async with connected(url, key, server["tenant"]) as client:
             return await work(client)
 
-    url, key = server["url"], server["key"]
+    url, key = server["url"], (server["key"] or "").strip()
+    if url and not url.startswith(("http://", "https://")):
+        raise click.UsageError("--url must begin with http:// or https://.")
     if url and not key:
         # This machine's root key is never sent to an address that someone typed.
         raise click.UsageError("With --url, give --key or CASEWRIGHT_API_KEY.")

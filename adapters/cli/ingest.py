@@ -1,5 +1,7 @@
 import asyncio
+import hashlib
 import io
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -12,7 +14,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from adapters.cli.client import Client
 from adapters.cli.terminal import plain
 from domain.errors import CasewrightError, Invalid, Unavailable
-from domain.knowledge.document import UploadRules
+from domain.knowledge.upload_rules import UploadRules
 
 _AT_ONCE = 8
 
@@ -80,7 +82,7 @@ async def _index(
     done = 0
     try:
         name = rules.admit(plain(path.name), (await asyncio.to_thread(path.stat)).st_size)
-        form = aiohttp.FormData({"kbId": kb_id} if kb_id else {}, quote_fields=False)
+        form = aiohttp.FormData({"origin": _origin_of(path)} | ({"kbId": kb_id} if kb_id else {}), quote_fields=False)
         form.add_field("file", io.BytesIO(await asyncio.to_thread(path.read_bytes)), filename=name)
         job_id = (await client.call("POST", "/admin/kb/documents", data=form))["jobId"]
         pause = 0.03
@@ -93,6 +95,11 @@ async def _index(
         return job
     finally:
         advance((100 - done) / 100)
+
+
+def _origin_of(path: Path) -> str:
+    """So that ingesting a changed file replaces it. Hashed, as the server has no business with our folders."""
+    return "file:" + hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]
 
 
 async def _base_named(client: Client, name_or_id: str) -> str:

@@ -3,6 +3,7 @@ from typing import Any
 
 from litestar import Request
 from litestar.datastructures import State
+from litestar.types import Empty
 
 from application.services import Services
 from domain.access.actor import Actor
@@ -22,6 +23,11 @@ class Call(Request[Any, Any, State]):
         return actor
 
     async def json(self) -> Any:
+        if self._json is Empty:
+            self._json = await self._decoded()
+        return self._json
+
+    async def _decoded(self) -> Any:
         # Not msgspec, which refuses a whole message for the half of an emoji that a client cut off.
         try:
             return _cleaned(json.loads(await self.body()))

@@ -1,9 +1,11 @@
 from contextlib import aclosing
+from decimal import Decimal
 from typing import Annotated
 from uuid import UUID
 
 from litestar import Response, post
 from litestar.params import FromQuery, HeaderParameter, JSONBody
+from msgspec import Meta
 
 from adapters.http.call import Call
 from adapters.http.guard import needs
@@ -18,7 +20,7 @@ from domain.models.chat import Utterance
 
 
 class ChatContext(Wire):
-    tenant_id: str | None = None
+    tenant_id: Annotated[str, Meta(description="Required")] | None = None
     customer_id: str | int | None = None
 
 
@@ -33,10 +35,11 @@ class ChatRequest(Wire):
 class Source(Wire):
     document_id: UUID
     kb_id: UUID
-    segment_id: str
+    segment_id: UUID
     source: str
     headings: list[str]
     page: int | None
+    url: str | None
     content: str
     score: float
 
@@ -45,12 +48,14 @@ class Usage(Wire):
     prompt_tokens: int
     completion_tokens: int
     estimated: bool
+    cost: Decimal | None
 
 
 class ReplyMetadata(Wire):
     message_id: UUID
     mode: Mode
     retrieval: list[str]
+    unavailable: list[str]
     model: str | None
     usage: Usage | None
     cut_short: bool
@@ -76,6 +81,13 @@ async def generate_reply(
     context, field = data.metadata or ChatContext(), "metadata.tenantId"
     if not context.tenant_id:
         raise Invalid(f"{field} is required.", "tenant_required", field=field)
+    sent = await request.json()
+    if context.customer_id is None and any(
+        name.lower().replace("_", "") == "customerid" and value
+        for name, value in (*sent.items(), *sent["metadata"].items())
+    ):
+        # Ignored, it would leave the session open to visitors who are not that customer.
+        raise Invalid("Send the customer as metadata.customerId.", field="metadata.customerId")
     actor = await request.services.authentication.enter(request.actor, context.tenant_id, field)
     question = Question(
         session_id=data.session_id,
@@ -100,7 +112,6 @@ def reply_of(answered: Answered) -> ChatReply:
         ChatReply,
         answer,
         should_transfer=answer.transfer_reason is not None,
-        sources=[to_wire(Source, hit, segment_id=str(hit.segment_id)) for hit in answer.sources],
         metadata=to_wire(ReplyMetadata, answer, answered),
     )
 

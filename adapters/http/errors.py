@@ -7,6 +7,7 @@ from typing import Any
 import structlog
 from litestar import Request, Response
 from litestar.exceptions import HTTPException, ValidationException
+from msgspec import inspect
 
 from adapters.http.wire import Wire
 from domain import errors
@@ -20,6 +21,7 @@ _STATUS = {
     errors.NotFound: 404,
     errors.Conflict: 409,
     errors.TooLarge: 413,
+    errors.RateLimited: 429,
     errors.Unavailable: 503,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
@@ -46,10 +48,12 @@ def problem_of(error: Exception) -> tuple[int, Problem]:
 def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
     if isinstance(error, HTTPException) and error.status_code == 413:
         error = _too_large(request)
-    elif isinstance(error, ValidationException) and isinstance(error.extra, list) and error.extra:
-        error = _invalid_field(request, error.extra[0])
+    elif isinstance(error, ValidationException):
+        error = _invalid_field(request, error)
     status, problem = problem_of(error)
     headers = getattr(error, "headers", None) or _HEADERS.get(status)
+    if isinstance(error, errors.RateLimited):
+        headers = {"Retry-After": str(error.details["retryAfter"])}
     return Response(problem, status_code=status, headers=headers, media_type="application/json")
 
 
@@ -58,13 +62,40 @@ def _too_large(request: Request[Any, Any, Any]) -> Exception:
     return errors.TooLarge(f"The body is larger than the limit of {limit} bytes.", field="body", limitBytes=limit)
 
 
-def _invalid_field(request: Request[Any, Any, Any], fault: dict[str, str]) -> errors.Invalid:
-    field, complaint = fault.get("key", "data"), fault["message"]
+def _invalid_field(request: Request[Any, Any, Any], error: ValidationException) -> Exception:
+    """From msgspec's own error: Litestar's account of it turns metadata.tenantId into metatenantId."""
+    complaint, _, path = str(error.__cause__).rpartition(" - at `$.")
+    argument, *inner = re.split(r"\.|(?=\[)", path.rstrip("`"))
+    definition = request.route_handler.parsed_fn_signature.parameters.get(argument)
+    if definition is None:
+        return errors.Invalid("The request needs a body.", field="body") if "`data`" in str(error.__cause__) else error
     if named := _NAMES_A_FIELD.match(complaint):
-        field = f"{field}.{named[2]}".removeprefix("data.")
-        verdict = "is required" if named[1] == "missing required" else "is not a field of this request"
-        return errors.Invalid(f"{field} {verdict}.", field=field)
-    # Litestar names the handler's argument; the caller knows the parameter's name on the wire.
-    if argument := request.route_handler.parsed_fn_signature.parameters.get(field):
-        field = "body" if field == "data" else getattr(argument.kwarg_definition, "name", None) or field
-    return errors.Invalid(f"{field}: {complaint}.", field=field)
+        inner.append(named[2])
+        complaint = "is required" if named[1] == "missing required" else "is not a field of this request"
+    elif "enum value" in complaint:
+        complaint = f"must be one of: {', '.join(_choices(inspect.type_info(definition.annotation), inner))}"
+    elif inner == ["file"]:
+        complaint = "must be one file, as with curl -F file=@PATH"
+    else:
+        complaint = f"is wrong: {complaint}"
+    # Litestar knows the handler's argument; the caller knows the parameter's name on the wire.
+    whole = "body" if argument == "data" else getattr(definition.kwarg_definition, "name", None) or argument
+    field = ".".join(inner).replace(".[", "[") or whole
+    return errors.Invalid(f"{field} {complaint}.", field=field)
+
+
+def _choices(kind: inspect.Type, path: list[str]) -> list[str]:
+    match kind:
+        case inspect.UnionType():
+            return [choice for one in kind.types for choice in _choices(one, path)]
+        case inspect.CollectionType():
+            return _choices(kind.item_type, path[1:])
+        case inspect.StructType() | inspect.DataclassType():
+            return [
+                c for field in kind.fields if [field.encode_name] == path[:1] for c in _choices(field.type, path[1:])
+            ]
+        case inspect.EnumType():
+            return [str(member.value) for member in kind.cls]
+        case inspect.LiteralType():
+            return [str(value) for value in kind.values]
+    return []

@@ -25,6 +25,8 @@ def needs(permission: Permission, tenant: TenantSource = "header") -> dict[str, 
 
 
 async def guard(connection: ASGIConnection[Any, Any, Any, Any], route: BaseRouteHandler) -> None:
+    if connection.scope.get("method") == "OPTIONS":
+        return  # Litestar's own answer, which lists the methods and nothing else
     services: Services = connection.app.state.services
     scheme, _, secret = connection.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
@@ -38,4 +40,10 @@ async def guard(connection: ASGIConnection[Any, Any, Any, Any], route: BaseRoute
         actor = await services.authentication.enter(actor, named, TENANT_HEADER)
     if "\0" in connection.scope["path"] or b"%00" in connection.scope["query_string"]:
         raise Invalid("The address holds a NUL character.")
+    if connection.scope["query_string"] and connection.scope["path"].startswith("/admin/"):
+        # An ignored ?kb_id= would list, or fill, another knowledge base than the caller meant.
+        arguments = route.parsed_fn_signature.parameters
+        known = {getattr(argument.kwarg_definition, "name", None) or name for name, argument in arguments.items()}
+        for name in connection.query_params.keys() - known - {"page", "pageSize"}:
+            raise Invalid(f"{name} is not a query parameter of this route.", field=name)
     connection.scope["user"] = actor

@@ -1,5 +1,6 @@
+from dataclasses import replace
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
 from litestar import delete, get, post, put
@@ -9,10 +10,12 @@ from msgspec import UNSET, UnsetType
 from adapters.http.call import Call
 from adapters.http.guard import needs
 from adapters.http.wire import Form, Listing, PageNumber, PageSize, Wire, listing, to_wire
+from application.knowledge.reports import Holdings
 from domain.access.roles import Permission
-from domain.catalogue import Entry
+from domain.knowledge import knowledge_base
 from domain.knowledge.document import IndexStatus
 from domain.knowledge.knowledge_base import Audience, KnowledgeType
+from domain.models.providers import MASK
 from domain.paging import Paging
 
 READER = needs(Permission.READ_KNOWLEDGE)
@@ -24,13 +27,26 @@ _ONE = _ALL + "/{kbId:uuid}"
 KbId = Annotated[UUID, PathParameter(name="kbId")]
 
 
+class OutsideSource(Form, kw_only=True):
+    kind: str = "http"
+    url: str
+    knowledge_id: str = ""
+    api_key: str | None = None
+    trust_scores: bool = False
+
+
 class _Options(Form, kw_only=True):
+    source: OutsideSource | UnsetType | None = UNSET
     audience: Audience | UnsetType = UNSET
     description: str | UnsetType = UNSET
     priority: int | UnsetType = UNSET
     enabled: bool | UnsetType = UNSET
     chunk_size: int | UnsetType = UNSET
     chunk_overlap: int | UnsetType = UNSET
+
+    def given(self) -> dict[str, Any]:
+        source = {"source": knowledge_base.OutsideSource(**self.source.given())} if self.source else {}
+        return super().given() | source
 
 
 class NewKnowledgeBase(_Options):
@@ -55,6 +71,7 @@ class KnowledgeBase(Wire):
     enabled: bool
     chunk_size: int
     chunk_overlap: int
+    source: OutsideSource | None
     created_at: datetime
     document_count: int
     segment_count: int
@@ -76,7 +93,7 @@ async def list_knowledge_bases(
 ) -> Listing[KnowledgeBase]:
     bases = await request.services.knowledge_bases.page(request.actor, Paging(page, size), type=kind)
     holdings = await request.services.library.holdings(request.actor, [base.id for base in bases.items])
-    return listing(KnowledgeBase, bases, lambda base: to_wire(KnowledgeBase, base, holdings[base.id]))
+    return listing(KnowledgeBase, bases, lambda base: _spelled(base, holdings[base.id]))
 
 
 @get(_ONE, operation_id="getKnowledgeBase", opt=READER)
@@ -96,6 +113,11 @@ async def delete_knowledge_base(request: Call, id: KbId) -> None:
     await request.services.knowledge_bases.delete(request.actor, id)
 
 
-async def _counted(request: Call, base: Entry) -> KnowledgeBase:
+async def _counted(request: Call, base: knowledge_base.KnowledgeBase) -> KnowledgeBase:
     holdings = await request.services.library.holdings(request.actor, [base.id])
-    return to_wire(KnowledgeBase, base, holdings[base.id])
+    return _spelled(base, holdings[base.id])
+
+
+def _spelled(base: knowledge_base.KnowledgeBase, holdings: Holdings) -> KnowledgeBase:
+    source = base.source and replace(base.source, api_key=base.source.api_key and MASK)
+    return to_wire(KnowledgeBase, base, holdings, source=source)

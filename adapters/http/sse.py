@@ -9,6 +9,7 @@ from litestar.response.base import ASGIResponse
 from litestar.types import Receive, Scope, Send
 
 from adapters.http.errors import problem_of
+from adapters.http.stopping import stopping
 
 T = TypeVar("T")
 
@@ -59,11 +60,14 @@ class _Sender(ASGIResponse, Generic[T]):
             headers = [(name.encode(), value.encode()) for name, value in _HEADERS.items()]
             await send({"type": "http.response.start", "status": 200, "headers": headers})
             tasks = [asyncio.create_task(relay()), asyncio.create_task(until_client_leaves())]
+            last = b""
             try:
                 while not (await asyncio.wait(tasks, timeout=self._heartbeat, return_when="FIRST_COMPLETED"))[0]:
                     await write(b": heartbeat\n\n")
+            except asyncio.CancelledError:
+                last = frame(b"error", problem_of(stopping())[1])
             finally:
                 for task in tasks:
                     task.cancel()
                 await asyncio.wait(tasks)
-            await write(b"", more=False)
+            await write(last, more=False)

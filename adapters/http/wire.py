@@ -48,6 +48,10 @@ def listing(kind: type[W], page: Page[Any], spell: Callable[[Any], W] | None = N
     return Listing(items=items, total=page.total, page=page.page, page_size=page.page_size)
 
 
+def whole_listing(items: list[W]) -> Listing[W]:
+    return Listing(items=items, total=len(items), page=1, page_size=len(items))
+
+
 def _attribute(sources: tuple[object, ...], name: str) -> object:
     return getattr(next((source for source in sources if hasattr(source, name)), sources[0]), name)
 

@@ -1,3 +1,5 @@
+import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from application.store import Signals, Store, Transaction
@@ -9,8 +11,10 @@ from domain.conversations.jobs import SummariseSession
 from domain.conversations.message import MessageStatus, Round
 from domain.conversations.ports import Outcome
 from domain.conversations.session import Session
+from domain.errors import Unavailable
 
 _MOST_ROUNDS = 200
+_UNSAVED: set[asyncio.Task[None]] = set()  # the event loop holds tasks only weakly
 
 
 def topic_of(session_id: str) -> str:
@@ -46,6 +50,21 @@ class LiveRound:
         return Memory.of(self.session.summary, self.before)
 
     async def save(self, outcome: Outcome) -> None:
+        try:
+            await self._store(outcome)
+        except Unavailable:
+            # The caller is told, but the session's next message waits for this reply until it is stored.
+            _UNSAVED.add(task := asyncio.create_task(self._store_eventually(outcome)))
+            task.add_done_callback(_UNSAVED.discard)
+            raise
+
+    async def _store_eventually(self, outcome: Outcome) -> None:
+        while True:
+            await asyncio.sleep(0.5)
+            with suppress(Unavailable):
+                return await self._store(outcome)
+
+    async def _store(self, outcome: Outcome) -> None:
         reply = replace(self.round.reply, content=outcome.text, status=outcome.status, answer=outcome.answer)
         memory = Memory.of(self.session.summary, [*self.before, Round(self.round.question, reply)])
         async with self.store.transaction(self.actor) as tx:

@@ -3,9 +3,9 @@ from datetime import datetime
 from typing import Any, Protocol
 from uuid import UUID
 
+from domain.clock import check_zoned
 from domain.conversations.message import Message
 from domain.conversations.session import SessionStatus
-from domain.errors import Invalid
 from domain.paging import Page, Paging
 
 
@@ -36,9 +36,7 @@ class SessionFilter:
     customer_id: str | None = None
 
     def __post_init__(self) -> None:
-        for field, time in (("start_time", self.start_time), ("end_time", self.end_time)):
-            if time and time.tzinfo is None:
-                raise Invalid(f"{field} needs a time zone, such as Z or %2B08:00.", field=field)
+        check_zoned(start_time=self.start_time, end_time=self.end_time)
 
 
 class SessionReports(Protocol):

@@ -9,20 +9,19 @@ from domain.assistants.assistant import Assistant
 from domain.conversations import prompts, replies
 from domain.conversations.answer import Answer, Mode
 from domain.conversations.declining import DeclineFilter
-from domain.conversations.events import Accepted, Answered, Delta, TurnEvent
+from domain.conversations.events import Accepted, Answered, Delta, Prepared, TurnEvent
 from domain.conversations.history import Memory
 from domain.conversations.intents import Intent, intent_of, leans_back
 from domain.conversations.message import MessageStatus
 from domain.conversations.ports import Outcome, TurnEffects
 from domain.conversations.question import Question
 from domain.conversations.trace import Step, Trace
-from domain.conversations.verdict import choose_mode, evidence_among, judge
+from domain.conversations.verdict import choose_mode, evidence_among, follows_script, judge
+from domain.errors import RateLimited
 from domain.knowledge.knowledge_base import Audience
-from domain.knowledge.ports import Retriever
-from domain.knowledge.search import Found, Hit
-from domain.models.chat import ChatModel, Finished, LlmRequest, ModelUnavailable, Usage
-from domain.models.reasoning import ReasoningFilter, without_reasoning
-from domain.models.tokens import estimate_tokens
+from domain.knowledge.ports import Knowledge
+from domain.knowledge.search import Found, Hit, Query
+from domain.models.chat import ChatModel, Finished, LlmRequest, ModelUnavailable, complete
 from domain.text import Language, language_of
 
 _REWRITE_SECONDS = 5
@@ -37,7 +36,7 @@ class Turn:
     question: Question
     message_id: UUID
     assistant: Assistant
-    retriever: Retriever
+    knowledge: Knowledge
     trace: Trace
     effects: TurnEffects
 
@@ -56,12 +55,12 @@ class Turn:
             query = await self._rewrite(memory, language) if follows_up else self.question.text
             found = Found([], ()) if intent else await self._retrieve(query)
             passages = [] if intent else self._rank(found)
+            request = self._build_prompt(passages, memory, language)
+            yield Prepared(found, request)
 
-            model = self.assistant.model
-            off_topic = bool(found.methods) and not passages and not follows_up
-            mode = choose_mode(intent, passages, has_model=model is not None, off_topic=off_topic)
+            model, off_topic = self.assistant.model, found.had_knowledge and not passages and not follows_up
+            mode = choose_mode(intent, passages, self.assistant, off_topic=off_topic)
             if model and mode is Mode.GENERATED:
-                request = self._build_prompt(passages, memory, language)
                 async with aclosing(self._generate(model, request)) as deltas:
                     async for delta in deltas:
                         yield delta
@@ -87,7 +86,7 @@ class Turn:
 
     def _match_intent(self) -> Intent | None:
         with self.trace.step(Step.INTENT_MATCH) as output:
-            output["intent"] = intent = intent_of(self.question.text)
+            output["intent"] = intent = intent_of(self.question.text) if self.assistant.recognises_intents else None
         return intent
 
     async def _load_memory(self) -> Memory:
@@ -106,61 +105,69 @@ class Turn:
         if model is None:
             return query
         # The customer's own words will do if the model fails or dawdles.
-        with suppress(ModelUnavailable, TimeoutError), self.trace.step(Step.QUERY_REWRITE) as output:
+        with suppress(ModelUnavailable, RateLimited, TimeoutError), self.trace.step(Step.QUERY_REWRITE) as output:
             async with asyncio.timeout(_REWRITE_SECONDS):
-                rewritten = await model.complete(prompts.rewriting(query, memory, language))
-            output["query"] = query = without_reasoning(rewritten) or query
+                rewritten, _ = await complete(model, prompts.rewriting(query, memory, language))
+            output["query"] = query = rewritten or query
         return query
 
     async def _retrieve(self, query: str) -> Found:
         with self.trace.step(Step.RETRIEVAL, query=query, audience=self.audience) as output:
             # A rewrite can miss the point, so the customer's own words are searched for too.
             searches = [
-                await self.retriever.search(self.actor, self.audience, wording, self.assistant.top_k)
+                await self.knowledge.search(
+                    self.actor, Query(wording, self.audience, self.assistant.top_k, self.assistant.kb_ids)
+                )
                 for wording in dict.fromkeys([self.question.text, query])
             ]
             found = max(searches, key=lambda found: found.best_score)
-            output["methods"] = found.methods
+            output.update(methods=found.methods, unavailable=found.unavailable)
             output["hits"] = [
-                {"segmentId": str(hit.segment_id), "source": hit.source, "score": hit.score} for hit in found.hits
+                {"segmentId": hit.segment_id, "source": hit.source, "score": hit.score} for hit in found.hits
             ]
         return found
 
     def _rank(self, found: Found) -> list[Hit]:
         with self.trace.step(Step.RANKING, threshold=self.assistant.evidence_threshold) as output:
-            passages = evidence_among(found.hits, self.assistant.evidence_threshold)
-            output["segmentIds"] = [str(hit.segment_id) for hit in passages]
+            passages = evidence_among(found.hits, self.assistant)
+            output["segmentIds"] = [hit.segment_id for hit in passages]
         return passages
 
     def _build_prompt(self, passages: list[Hit], memory: Memory, language: Language) -> LlmRequest:
         with self.trace.step(Step.PROMPT_BUILD, passages=len(passages)) as output:
             text, limit = self.question.text, self.assistant.reply_tokens
-            request = prompts.answering(text, passages, memory, language, limit)
+            output["scripted"] = scripted = follows_script(passages, self.assistant)
+            request = prompts.answering(text, passages, memory, language, limit, scripted=scripted)
             output["estimatedTokens"] = request.tokens
         return request
 
     async def _generate(self, model: ChatModel, request: LlmRequest) -> AsyncGenerator[Delta, None]:
-        reasoning, decline = ReasoningFilter(), DeclineFilter()
-        finished = Finished(None, cut_short=False)
+        decline = DeclineFilter()
         with self.trace.step(Step.GENERATION, model=model.name) as output:
             async with aclosing(model.stream(request)) as pieces:
                 async for piece in pieces:
-                    if isinstance(piece, Finished):
-                        finished = piece
-                    elif text := decline.feed(reasoning.feed(piece)):
-                        yield self._say(text)
-            if text := decline.feed(reasoning.finish()) + decline.finish():
+                    if isinstance(piece, str):
+                        if text := decline.feed(piece):
+                            yield self._say(text)
+                    elif isinstance(piece, Finished):
+                        self._finished, usage = piece, piece.usage
+                        output.update(
+                            model=piece.model,
+                            promptTokens=usage.prompt_tokens,
+                            completionTokens=usage.completion_tokens,
+                        )
+                    else:
+                        self._said, decline = [], DeclineFilter()
+            if text := decline.finish():
                 yield self._say(text)
-            reply = "".join(self._said)
-            if not reply and not decline.declined:
+            if not self._said and not decline.declined:
                 raise ModelUnavailable("The chat model finished without writing a reply.")
-            usage = finished.usage or Usage(request.tokens, estimate_tokens(reply), estimated=True)
-            self._finished = Finished(usage, finished.cut_short)
-            output.update(promptTokens=usage.prompt_tokens, completionTokens=usage.completion_tokens)
         with self.trace.step(Step.OUTPUT_FILTER) as output:
             output["declined"] = self._declined = decline.declined
 
     def _prepared_reply(self, mode: Mode, intent: Intent | None, passages: list[Hit], language: Language) -> list[str]:
+        if mode is Mode.ENTRY and (entry := passages[0].entry):
+            return [entry.answer]
         if mode is Mode.QUOTED:
             sure = passages[0].score >= self.assistant.transfer_threshold
             return replies.quotation(passages[0], language, sure=sure)
@@ -180,9 +187,10 @@ class Turn:
             mode=mode,
             confidence=confidence,
             transfer_reason=reason,
-            sources={Mode.GENERATED: passages, Mode.QUOTED: passages[:1]}.get(mode, []),
+            sources={Mode.GENERATED: passages, Mode.QUOTED: passages[:1], Mode.ENTRY: passages}.get(mode, []),
             retrieval=found.methods,
-            model=self.assistant.model.name if finished and self.assistant.model else None,
+            unavailable=found.unavailable,
+            model=finished.model if finished else None,
             usage=finished.usage if finished else None,
             cut_short=finished.cut_short if finished else False,
         )

@@ -4,7 +4,8 @@ from datetime import datetime
 from typing import Protocol
 from uuid import UUID
 
-from domain.knowledge.document import IndexStatus
+from domain.knowledge.document import DocumentKind, IndexStatus
+from domain.knowledge.segment import StoredSegment
 from domain.paging import Page, Paging
 
 
@@ -13,7 +14,10 @@ class DocumentView:
     id: UUID
     job_id: UUID
     kb_id: UUID
+    kind: DocumentKind
     name: str
+    origin: str | None
+    replaces: UUID | None
     size: int
     status: IndexStatus
     progress: int
@@ -26,12 +30,12 @@ class DocumentView:
 
 
 @dataclass(frozen=True, slots=True)
-class SegmentView:
-    id: str
-    position: int
-    content: str
-    headings: list[str]
-    page: int | None
+class IndexProgress:
+    serving: str | None  # the name of the model whose vectors are searched
+    building: str | None  # and of the one that will take over
+    trouble: str | None
+    segment_count: int
+    vector_count: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,16 +47,17 @@ class Holdings:
 
 
 class KnowledgeReports(Protocol):
-    """`model` is the fingerprint of the embedding model in use: with None, no document waits for vectors."""
+    async def document(self, id: UUID) -> DocumentView: ...
 
-    async def document(self, model: str | None, id: UUID) -> DocumentView: ...
+    async def job(self, id: UUID) -> DocumentView: ...
 
-    async def job(self, model: str | None, id: UUID) -> DocumentView: ...
+    async def documents(self, paging: Paging, **equal: object) -> Page[DocumentView]:
+        """Newest first. A filter whose value is None is left out."""
 
-    async def documents(
-        self, model: str | None, paging: Paging, kb_id: UUID | None, status: IndexStatus | None
-    ) -> Page[DocumentView]: ...
+    async def segments(self, document_id: UUID, paging: Paging) -> Page[StoredSegment]: ...
 
-    async def segments(self, document_id: UUID, paging: Paging) -> Page[SegmentView]: ...
+    async def entries(self, kb_id: UUID | None, paging: Paging) -> Page[StoredSegment]: ...
 
-    async def holdings(self, model: str | None, kb_ids: Collection[UUID]) -> dict[UUID, Holdings]: ...
+    async def holdings(self, kb_ids: Collection[UUID]) -> dict[UUID, Holdings]: ...
+
+    async def progress(self) -> IndexProgress: ...

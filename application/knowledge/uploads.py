@@ -1,17 +1,24 @@
 import asyncio
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID, uuid4
 
-from application.catalogue import Catalogue
+from application.knowledge.bases import TRANSCRIPTS, KnowledgeBases
 from application.store import Store, Transaction
 from domain.access.actor import Actor
 from domain.access.roles import Permission
+from domain.addresses import Web
 from domain.clock import Clock
-from domain.knowledge.document import Document, Stage, UploadRules
-from domain.knowledge.jobs import ReadDocument
-from domain.knowledge.knowledge_base import KnowledgeBase, KnowledgeType
-from domain.paging import Paging
+from domain.errors import Conflict, Invalid
+from domain.knowledge.document import Document, DocumentKind, Stage
+from domain.knowledge.jobs import PruneVectors, ReadDocument
+from domain.knowledge.knowledge_base import KnowledgeBase
+from domain.knowledge.transcript import transcript_file
+from domain.knowledge.upload_rules import UploadRules
+from domain.models.chat import Utterance
+from domain.text import check_length, storable
 
 
 @dataclass(frozen=True)
@@ -19,22 +26,75 @@ class Uploads:
     store: Store
     clock: Clock
     rules: UploadRules
-    knowledge_bases: Catalogue[KnowledgeBase]
+    bases: KnowledgeBases
+    web: Web
 
-    async def upload(self, actor: Actor, file_name: str, content: bytes, kb_id: UUID | None) -> Document:
-        async with self.store.transaction(actor) as tx:
-            return await self.upload_in(tx, actor, file_name, content, kb_id)
-
-    async def upload_in(
-        self, tx: Transaction, actor: Actor, file_name: str, content: bytes, kb_id: UUID | None
+    async def upload(
+        self,
+        actor: Actor,
+        file_name: str,
+        content: bytes,
+        kb_id: UUID | None = None,
+        origin: str | None = None,
+        replaces: UUID | None = None,
+        discard_edits: bool = False,
     ) -> Document:
         actor.require(Permission.WRITE_KNOWLEDGE)
         name = self.rules.admit(file_name, len(content))
+        check_length("origin", origin := storable(origin or ""), 2000, least=0)
+        async with self.store.transaction(actor) as tx:
+            old = await tx.documents.get(replaces) if replaces else None
+            if old and kb_id not in (None, old.kb_id):
+                raise Invalid("replaces names a document of another knowledge base.", field="replaces")
+            base = await self.bases.to_add_to(tx, actor, old.kb_id if old else kb_id)
+            return await self.add_in(tx, actor, base, name, content, origin or None, old, discard_edits)
+
+    async def add_page(
+        self, actor: Actor, url: str, kb_id: UUID | None = None, discard_edits: bool = False
+    ) -> Document:
+        """Adding an address again refreshes it."""
+        actor.require(Permission.WRITE_KNOWLEDGE)
+        check_length("url", url := url.strip(), 2000)
+        page = await self.web.fetch(url, self.rules.max_bytes)
+        name = self.rules.admit_page(url, page.media_type, len(page.content))
+        async with self.store.transaction(actor) as tx:
+            base = await self.bases.to_add_to(tx, actor, kb_id)
+            return await self.add_in(
+                tx, actor, base, name, page.content, url, None, discard_edits, kind=DocumentKind.PAGE
+            )
+
+    async def add_transcript(
+        self, actor: Actor, name: str, messages: Sequence[Utterance], kb_id: UUID | None, customer_id: str | None
+    ) -> Document:
+        check_length("name", name, 255)
+        check_length("customerId", customer_id or "", 200, least=0)
+        file = transcript_file(messages)
+        async with self.store.transaction(actor) as tx:
+            base = await self.bases.to_add_to(tx, actor, kb_id, TRANSCRIPTS)
+            return await self.add_in(tx, actor, base, name, file, kind=DocumentKind.TRANSCRIPT, customer_id=customer_id)
+
+    async def add_in(
+        self,
+        tx: Transaction,
+        actor: Actor,
+        base: KnowledgeBase,
+        name: str,
+        content: bytes,
+        origin: str | None = None,
+        old: Document | None = None,
+        discard_edits: bool = False,
+        **more: Any,
+    ) -> Document:
         digest = (await asyncio.to_thread(hashlib.sha256, content)).digest()
-        base = await tx.entries(KnowledgeBase).get(kb_id or await self._general_base(tx, actor), lock=True)
+        if origin and not old:
+            old = next(iter(await tx.documents.matching(kb_id=base.id, origin=origin)), None)
+        if old:
+            old = await _only_predecessor(tx, old, digest, discard_edits)
         # A retried upload must not double every passage.
-        if same := await tx.documents.with_digest(base.id, digest):
-            if same.stage is Stage.FAILED:
+        for same in await tx.documents.matching(kb_id=base.id, digest=digest):
+            if old and old.id not in (same.id, same.replaces):
+                raise Conflict(f"The knowledge base has this content already, as {same.name}.", "already_exists")
+            if same.stage is Stage.FAILED and not same.edited:
                 same.name = name  # a wrong extension may be why it failed
                 await _restart(tx, actor, same)
             return same
@@ -46,16 +106,20 @@ class Uploads:
             size=len(content),
             digest=digest,
             created_at=self.clock.now(),
+            replaces=old.id if old else None,
+            origin=origin or (old.origin if old else None),
+            **more,
         )
         await tx.documents.add(document)
         await tx.files.put(document.id, content)
         await tx.jobs.enqueue(ReadDocument(actor.tenant, document.id, document.run))
         return document
 
-    async def reparse(self, actor: Actor, id: UUID) -> Document:
+    async def reparse(self, actor: Actor, id: UUID, discard_edits: bool = False) -> Document:
         actor.require(Permission.WRITE_KNOWLEDGE)
         async with self.store.transaction(actor) as tx:
             document = await tx.documents.get(id)
+            document.check_rereadable(discard_edits)
             await _restart(tx, actor, document)
         return document
 
@@ -63,15 +127,18 @@ class Uploads:
         actor.require(Permission.WRITE_KNOWLEDGE)
         async with self.store.transaction(actor) as tx:
             await tx.documents.remove(await tx.documents.get(id))
+            await tx.jobs.enqueue_once(PruneVectors(actor.tenant))
 
-    async def _general_base(self, tx: Transaction, actor: Actor) -> UUID:
-        await tx.lock("general knowledge base")
-        general = await tx.entries(KnowledgeBase).page(Paging(page_size=1), type=KnowledgeType.GENERAL)
-        if general.items:
-            return general.items[0].id
-        base = self.knowledge_bases.draft(actor, name="General", type=KnowledgeType.GENERAL)
-        await tx.entries(KnowledgeBase).add(base)
-        return base.id
+
+async def _only_predecessor(tx: Transaction, old: Document, digest: bytes, discard_edits: bool) -> Document:
+    """The version that is being searched. Other unfinished successors of it give way to the newest."""
+    old = await tx.documents.get(old.replaces) if old.replaces else old
+    if old.digest != digest:
+        old.check_rereadable(discard_edits)
+    for rival in await tx.documents.matching(kb_id=old.kb_id, replaces=old.id):
+        if rival.digest != digest:
+            await tx.documents.remove(rival)
+    return old
 
 
 async def _restart(tx: Transaction, actor: Actor, document: Document) -> None:

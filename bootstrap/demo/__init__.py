@@ -29,22 +29,22 @@ async def add_once(settings: Settings) -> None:
     try:
         # Read now, so that the printed example is answered at once. The queued jobs find nothing left to do.
         for job in await _upload(container):
-            await container.indexing().read(job)
+            await container.reading().read(job)
     finally:
         await container.database().close()
 
 
 async def _upload(container: Container) -> list[ReadDocument]:
-    actor, services, jobs = Actor.system(TENANT), container.services(), []
+    actor, uploads, jobs = Actor.system(TENANT), container.uploads(), []
     async with container.store().transaction(actor) as tx:
         await tx.lock("demo")
         if await tx.tenants.exists(TENANT):
             return []
         await tx.tenants.add(Tenant(TENANT, "示例茶铺 / Demo Tea Shop", container.clock().now()))
         for folder, name, type, audience in _BASES:
-            base = services.knowledge_bases.draft(actor, name=name, type=type, audience=audience)
+            base = uploads.bases.draft(actor, name=name, type=type, audience=audience)
             await tx.entries(KnowledgeBase).add(base)
             for file in sorted(Path(__file__).with_name(folder).iterdir()):
-                document = await services.uploads.upload_in(tx, actor, file.name, file.read_bytes(), base.id)
+                document = await uploads.add_in(tx, actor, base, file.name, file.read_bytes())
                 jobs.append(ReadDocument(TENANT, document.id, document.run))
     return jobs

@@ -8,6 +8,7 @@ class Permission(StrEnum):
     READ_SESSIONS = "sessions.read"
     READ_CHANGES = "changes.read"
     MANAGE_ACCESS = "access.manage"
+    MANAGE_MODELS = "models.manage"
     OPERATE = "operate"  # tenants and service keys; no role has it
 
 

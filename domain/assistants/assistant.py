@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from uuid import UUID
 
 from domain.models.chat import ChatModel
 
@@ -7,10 +8,14 @@ from domain.models.chat import ChatModel
 class Assistant:
     """The configuration that one turn runs under, from its first step to its last."""
 
-    model: ChatModel | None
+    model: ChatModel | None = None
+    kb_ids: tuple[UUID, ...] | None = None  # None is all that the audience may read
+    recognises_intents: bool = True
     top_k: int
     evidence_threshold: float  # when the best passage is below it, there is nothing to answer from
     transfer_threshold: float
+    script_threshold: float  # from here on, the model is told to keep to a script's wording
+    entry_threshold: float  # from here on, an entry's answer is given as written
     history_tokens: int
     reply_tokens: int
     max_message_characters: int

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from domain.conversations.answer import Answer
+from domain.knowledge.search import Found
+from domain.models.chat import LlmRequest
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,6 +13,14 @@ class Accepted:
     """Comes first, and again while a retry waits. A request that is refused raises before it."""
 
     message_id: UUID
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    """Comes before any text. For staff only: a customer's stream does not spell it."""
+
+    found: Found
+    request: LlmRequest
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,4 +36,4 @@ class Answered:
     answer: Answer
 
 
-TurnEvent = Accepted | Delta | Answered
+TurnEvent = Accepted | Prepared | Delta | Answered

@@ -1,8 +1,9 @@
 """The few kinds of message that need no knowledge, and the sign that one leans on the messages before it."""
 
 import re
-import unicodedata
 from enum import StrEnum
+
+from domain.text import bare_words
 
 
 class Intent(StrEnum):
@@ -26,9 +27,14 @@ _WHOLE_MESSAGE = {
     Intent.PERSON: re.compile(rf"(?:人工|真人)(?:客服|服务)?|客服|(?:an? )?{_PERSON_EN}(?: please)?"),
 }
 _ASKS_FOR_PERSON = re.compile(
-    r"(?<![不别])(?<!不[用要想])(?:[转轉]接?|找|叫|换|接|我要|我需要)一?[下个]?(?:人工|真人)(?!智能|费|成本)"
-    rf"|(?<!don t want to )(?:(?:talk|speak|chat) (?:to|with)|(?:transfer|connect) me (?:to|with)|get me) "
-    rf"(?:an? )?{_PERSON_EN}\b"
+    r"(?:[转轉]接?|找|叫|换|接|我要|我需要)一?[下个]?(?:人工|真人)"
+    r"(?:客服|服务|坐席)?(?:处理|解决|聊)?[吧吗啊呀]?(?: |$)"
+    rf"|(?:(?:talk|speak|chat) (?:to|with)|(?:transfer|connect) me (?:to|with)|get me) (?:an? )?{_PERSON_EN}\b"
+)
+# Before such words, these turn the request into a refusal, or into a question about the rules.
+_NOT_ASKING = re.compile(
+    r"(?:不[用要想必]?|不需要|别|无需|没有?|(?<!我)需要|必须|一定要|是否|非得)$"
+    r"|\b(?:(?:not|don t|no) (?:\w+ )?(?:\w+ to )?|without |must i |(?:do|should|will) i (?:have to |need to )?)$"
 )
 _LEANS_BACK = re.compile(
     r"[它这那這]|[他她]们?|该|刚才|刚刚|上面|前面|之前|还有|继续|然后|详细|呢$|^为什么$"
@@ -38,8 +44,8 @@ _LEANS_BACK = re.compile(
 
 
 def intent_of(message: str) -> Intent | None:
-    words = _words(message)
-    if _ASKS_FOR_PERSON.search(words):
+    words = bare_words(message)
+    if any(not _NOT_ASKING.search(words[: found.start()][-30:]) for found in _ASKS_FOR_PERSON.finditer(words)):
         return Intent.PERSON
     if len(words) > 40:
         return None
@@ -48,9 +54,5 @@ def intent_of(message: str) -> Intent | None:
 
 def leans_back(message: str) -> bool:
     """Errs towards yes, which costs one short model call; a wrong no would search for half a question."""
-    words = _words(message)
+    words = bare_words(message)
     return len(words.encode()) <= 15 or _LEANS_BACK.search(words) is not None
-
-
-def _words(message: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", message).casefold()))

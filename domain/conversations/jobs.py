@@ -6,6 +6,6 @@ from domain.jobs import Job
 @dataclass(frozen=True)
 class SummariseSession(Job):
     name = "summarise_session"
-    queue = "summaries"
+    queue = "upkeep"
 
     session_id: str

@@ -1,7 +1,7 @@
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from domain.conversations.answer import Answer
 from domain.conversations.question import Question
@@ -38,9 +38,9 @@ class Round:
     reply: Message
 
     @classmethod
-    def opened(cls, question: Question, ids: tuple[UUID, UUID], position: int, now: datetime) -> "Round":
+    def opened(cls, question: Question, position: int, now: datetime) -> "Round":
         asked = Message(
-            id=ids[0],
+            id=uuid4(),
             session_id=question.session_id,
             position=position,
             customer_id=question.customer_id,
@@ -50,5 +50,5 @@ class Round:
             created_at=now,
             idempotency_key=question.idempotency_key,
         )
-        reply = replace(asked, id=ids[1], position=position + 1, role="assistant", content="")
+        reply = replace(asked, id=uuid4(), position=position + 1, role="assistant", content="")
         return cls(asked, replace(reply, status=MessageStatus.SENDING))

@@ -36,7 +36,8 @@ class Messages(Protocol):
 
     async def finish(self, reply: Message, steps: Sequence[StepRecord]) -> None: ...
 
-    async def remove(self, round: Round) -> None: ...
+    async def release_key(self, round: Round) -> None:
+        """The attempt stays on record, and its retry takes over the Idempotency-Key."""
 
     async def name_customer(self, session_id: str, customer_id: str) -> None: ...
 

@@ -2,22 +2,43 @@
 
 from collections.abc import Sequence
 
+from domain.assistants.assistant import Assistant
 from domain.conversations.answer import Mode, TransferReason
 from domain.conversations.intents import Intent
+from domain.knowledge.knowledge_base import KnowledgeType
 from domain.knowledge.search import Hit
 
+_TIERS = list(KnowledgeType)
+_NEARLY_AS_GOOD = 0.75
 
-def evidence_among(hits: Sequence[Hit], threshold: float) -> list[Hit]:
-    """Once one passage is relevant, its weaker neighbours are worth the model's reading too."""
-    if not hits or hits[0].score < threshold:
+
+def evidence_among(hits: Sequence[Hit], assistant: Assistant) -> list[Hit]:
+    """In the order in which the model should trust them. Tiers order only the hits that are about as good as
+    the best, so a weak script never displaces a strong product passage."""
+    if not hits or hits[0].score < assistant.evidence_threshold:
         return []
-    return [hit for hit in hits if hit.score >= threshold / 3]
+    if is_sure_entry(hits[0], assistant):
+        return [hits[0]]
+    floor = max(assistant.transfer_threshold, hits[0].score * _NEARLY_AS_GOOD)
+    # Once one passage is relevant, its weaker neighbours are worth the model's reading too.
+    worth_reading = [hit for hit in hits if hit.score >= assistant.evidence_threshold / 5]
+    return sorted(worth_reading, key=lambda hit: _TIERS.index(hit.type) if hit.score >= floor else len(_TIERS))
 
 
-def choose_mode(intent: Intent | None, passages: Sequence[Hit], *, has_model: bool, off_topic: bool) -> Mode:
-    if intent is Intent.PERSON or (intent and not has_model):
+def is_sure_entry(hit: Hit, assistant: Assistant) -> bool:
+    return hit.entry is not None and hit.score >= assistant.entry_threshold
+
+
+def follows_script(passages: Sequence[Hit], assistant: Assistant) -> bool:
+    return any(hit.type is KnowledgeType.SCRIPT and hit.score > assistant.script_threshold for hit in passages[:1])
+
+
+def choose_mode(intent: Intent | None, passages: Sequence[Hit], assistant: Assistant, *, off_topic: bool) -> Mode:
+    if intent is Intent.PERSON or (intent and not assistant.model):
         return Mode.FIXED
-    if not has_model:
+    if passages and is_sure_entry(passages[0], assistant):
+        return Mode.ENTRY
+    if not assistant.model:
         return Mode.QUOTED if passages else Mode.FALLBACK
     # A model that is never asked cannot make anything up.
     return Mode.FALLBACK if off_topic else Mode.GENERATED

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from domain.knowledge.reading import Block
 from domain.knowledge.segment import Segment
+from domain.knowledge.sentences import sentences_of
 
-_SENTENCE = re.compile(r".+?(?:[。！？；]+[”’」』）]*|[.!?;]+[\"')]*(?=\s)|\n|\Z)\s*", re.DOTALL)
 _PAUSE = re.compile(r"[，、：\s]")
 # An overlong sentence is cut at its last pause, or failing that anywhere outside a number or a code.
 _PLACES_TO_CUT = (re.compile(rf".*{_PAUSE.pattern}"), re.compile(r".*[^0-9A-Za-z.,%_-]"))
@@ -59,7 +59,7 @@ def _fill(section: _Section, size: int, overlap: int) -> Iterator[Segment]:
 
 
 def _sentences(text: str, size: int) -> Iterator[str]:
-    for sentence in _SENTENCE.findall(text):
+    for sentence in sentences_of(text):
         start = 0
         while len(sentence) - start > size:
             window = sentence[start : start + size]

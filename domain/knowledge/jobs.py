@@ -15,10 +15,29 @@ class ReadDocument(Job):
 
 @dataclass(frozen=True)
 class EmbedDocument(Job):
-    """Only a process that has the embedding model takes from this queue, so the job waits for one."""
-
     name = "embed_document"
     queue = "embedding"
 
     document_id: UUID
-    run: int
+
+
+@dataclass(frozen=True)
+class CatchUp(Job):
+    """Queues whatever lacks vectors of the tenant's present model."""
+
+    name = "catch_up"
+    queue = "upkeep"
+
+
+@dataclass(frozen=True)
+class PruneVectors(Job):
+    name = "prune_vectors"
+    queue = "upkeep"
+
+
+@dataclass(frozen=True)
+class DropGeneration(Job):
+    name = "drop_generation"
+    queue = "upkeep"
+
+    generation_id: UUID

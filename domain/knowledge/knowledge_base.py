@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from domain.catalogue import Entry
@@ -7,6 +7,8 @@ from domain.text import check_length
 
 
 class KnowledgeType(StrEnum):
+    """In the order of their tiers."""
+
     SCRIPT = "script"
     FAQ = "faq"
     PRODUCT = "product"
@@ -23,6 +25,17 @@ class Audience(StrEnum):
         return tuple(Audience) if self is Audience.STAFF else (Audience.PUBLIC,)
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class OutsideSource:
+    """Knowledge that another system keeps and searches."""
+
+    kind: str = "http"
+    url: str
+    knowledge_id: str = ""
+    api_key: str | None = field(default=None, repr=False)
+    trust_scores: bool = False  # most systems send a cosine, which is no probability
+
+
 @dataclass(frozen=True, kw_only=True)
 class KnowledgeBase(Entry):
     name: str
@@ -33,6 +46,7 @@ class KnowledgeBase(Entry):
     enabled: bool = True
     chunk_size: int = 500
     chunk_overlap: int = 50
+    source: OutsideSource | None = None
 
     def __post_init__(self) -> None:
         check_length("name", self.name, 200)
@@ -41,7 +55,11 @@ class KnowledgeBase(Entry):
         _check_range("chunkSize", self.chunk_size, 100, 4000)
         _check_range("chunkOverlap", self.chunk_overlap, 0, self.chunk_size // 2)
 
+    def check_keeps_documents(self) -> None:
+        if self.source:
+            raise Invalid("This knowledge base is kept by another system. Add to it there.", field="kbId")
 
-def _check_range(field: str, value: int, least: int, most: int) -> None:
+
+def _check_range(name: str, value: int, least: int, most: int) -> None:
     if not least <= value <= most:
-        raise Invalid(f"{field} must be between {least} and {most}.", field=field)
+        raise Invalid(f"{name} must be between {least} and {most}.", field=name)

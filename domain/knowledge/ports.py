@@ -1,13 +1,17 @@
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 from uuid import UUID
 
 from domain.access.actor import Actor
 from domain.knowledge.document import Document
-from domain.knowledge.knowledge_base import Audience
-from domain.knowledge.search import Found, Hit, KeywordMatch, SearchedBase
-from domain.knowledge.segment import Segment, Segmented
-from domain.models.embedding import EmbeddingModel, Vector
+from domain.knowledge.entry import QaEntry
+from domain.knowledge.evidence import KeywordMatch, Passage, Similarity
+from domain.knowledge.knowledge_base import Audience, KnowledgeBase
+from domain.knowledge.search import Found, Query, Scope, SearchedBase
+from domain.knowledge.segment import Segment, Segmented, StoredSegment
+from domain.knowledge.vector_index import Generation, VectorIndex
+from domain.models.embedding import Scale, Vector
 
 
 class Documents(Protocol):
@@ -16,9 +20,10 @@ class Documents(Protocol):
     async def get(self, id: UUID) -> Document:
         """Locks it, and its knowledge base against other indexing, until the transaction ends."""
 
-    async def with_digest(self, kb_id: UUID, digest: bytes) -> Document | None: ...
+    async def matching(self, **equal: object) -> list[Document]:
+        """Oldest first."""
 
-    async def with_vectors_not_of(self, model: str) -> list[Document]: ...
+    async def lacking_vectors(self, generation_id: UUID | None, limit: int | None = None) -> list[UUID]: ...
 
     async def save(self, document: Document) -> None: ...
 
@@ -32,50 +37,109 @@ class Files(Protocol):
 
 
 class Segments(Protocol):
-    async def replace(self, document: Document, segmented: Segmented) -> None: ...
+    async def get(self, id: UUID) -> StoredSegment: ...
 
-    async def following(self, document_id: UUID, position: int, limit: int) -> dict[int, Segment]:
-        """By segment id, in document order."""
+    async def append(self, document: Document, segmented: Segmented) -> list[UUID]: ...
 
-    async def scope(self, audience: Audience) -> list[SearchedBase]:
+    async def rewrite(self, stored: StoredSegment, segment: Segment, terms: bytes) -> None: ...
+
+    async def enable(self, id: UUID, enabled: bool) -> None: ...
+
+    async def remove(self, document: Document, ids: Collection[UUID] | None = None) -> None:
+        """Those, or else all of the document's."""
+
+    async def questions(self, document: Document) -> dict[UUID, str]: ...
+
+    async def without_vectors(self, document_id: UUID, generation_id: UUID, limit: int) -> list[StoredSegment]: ...
+
+    async def mark_embedded(self, keys: Collection[int], generation_id: UUID) -> None: ...
+
+    async def recount(self, document: Document, *, changed: bool = True) -> None:
+        """Sets the document's counts from what is stored. `changed` tells the keyword indexes to catch up."""
+
+    async def existing(self, keys: Collection[int]) -> set[int]: ...
+
+    async def scope(self, query: Query) -> list[SearchedBase]:
         """The enabled knowledge bases that the audience may read and that hold something."""
 
-    async def hits(self, ids: Collection[int], audience: Audience) -> list[Hit]: ...
+    async def passages(self, keys: Collection[int], audience: Audience) -> dict[int, Passage]: ...
+
+
+class VectorIndexes(Protocol):
+    async def get(self, *, lock: bool = False) -> VectorIndex: ...
+
+    async def save(self, index: VectorIndex, /) -> None: ...
 
 
 class Segmenter(Protocol):
-    async def segment(self, name: str, content: bytes, size: int, overlap: int) -> Segmented: ...
+    async def segment(self, document: Document, content: bytes, base: KnowledgeBase) -> Segmented: ...
+
+    async def analyse(self, document_name: str, segments: list[Segment]) -> Segmented: ...
+
+    async def entries_in(self, file_name: str, content: bytes) -> list[QaEntry]: ...
 
 
 class KeywordMatches(Protocol):
-    @property
-    def best(self) -> list[int]: ...
+    best: list[int]
+    corpus_size: int
+    is_code: bool
+    is_bare: bool  # only a code or a short word
 
-    def of(self, segment_ids: Sequence[int]) -> list[KeywordMatch]: ...
+    def bm25(self, keys: Sequence[int]) -> dict[int, float]: ...
+
+    def in_detail(self, bm25: float, packed_terms: bytes) -> KeywordMatch: ...
 
 
 class KeywordIndex(Protocol):
     async def search(
-        self, actor: Actor, scope: Sequence[SearchedBase], question: str, limit: int
+        self, actor: Actor, bases: Sequence[SearchedBase], question: str, limit: int
     ) -> KeywordMatches: ...
 
 
-class VectorStore(Protocol):
-    """Vectors belong to the index generation of their model, and meet no other model's."""
+@dataclass(frozen=True, slots=True)
+class Embedded:
+    key: int
+    kb_id: UUID
+    sentences: Sequence[Vector]
 
-    async def put(self, actor: Actor, model: EmbeddingModel, vectors: dict[int, Vector]) -> None: ...
+
+class VectorStore(Protocol):
+    """Raises Unavailable when it is down."""
+
+    @property
+    def name(self) -> str: ...
+
+    async def put(self, actor: Actor, generation: Generation, segments: Sequence[Embedded]) -> None: ...
 
     async def nearest(
         self,
         actor: Actor,
-        model: EmbeddingModel,
-        scope: Sequence[SearchedBase],
+        generation: Generation,
+        bases: Sequence[SearchedBase],
         vector: Vector,
+        scale: Scale,
         limit: int,
         also: Collection[int] = (),
-    ) -> dict[int, float]:
-        """The cosines of the nearest segments, and of those in `also` that have a vector."""
+    ) -> dict[int, Similarity]:
+        """The nearest segments, and those in `also` that have a vector."""
+
+    async def prune(
+        self, actor: Actor, generation: Generation, existing: Callable[[Collection[int]], Awaitable[set[int]]]
+    ) -> None:
+        """Forgets the vectors of segments that are gone."""
+
+    async def drop(self, actor: Actor, generation_id: UUID) -> None: ...
 
 
 class Retriever(Protocol):
-    async def search(self, actor: Actor, audience: Audience, question: str, limit: int) -> Found: ...
+    """Searches one kind of knowledge base. A hit's score is the chance that it answers the question."""
+
+    async def search(self, actor: Actor, scope: Scope, query: Query) -> Found: ...
+
+
+class Reranker(Protocol):
+    async def judge(self, question: str, passages: Sequence[str]) -> list[float]: ...
+
+
+class Knowledge(Protocol):
+    async def search(self, actor: Actor, query: Query) -> Found: ...

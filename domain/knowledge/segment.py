@@ -1,5 +1,15 @@
 from dataclasses import dataclass
 from pathlib import PurePath
+from uuid import UUID
+
+from domain.knowledge.entry import QaEntry
+from domain.knowledge.sentences import sentences_of
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    text: str
+    is_title: bool = False  # it speaks for all the segment's sentences
 
 
 @dataclass(frozen=True, slots=True)
@@ -7,15 +17,44 @@ class Segment:
     content: str
     headings: tuple[str, ...] = ()  # outermost first
     page: int | None = None  # where it begins
+    entry: QaEntry | None = None
 
-    def in_context(self, document_name: str) -> str:
-        """What is indexed: "30 days" answers nothing until one knows which product and policy it is under."""
-        context = [PurePath(document_name).stem, *self.headings]
-        return "\n".join([*(line for line in context if line not in self.content), self.content])
+    @classmethod
+    def of(cls, entry: QaEntry) -> "Segment":
+        return cls(f"{entry.question}\n{entry.answer}", entry=entry)
+
+    def sentences(self, document_name: str) -> list[Sentence]:
+        """What is indexed. "30 days" answers nothing until one knows which file and heading it stands under."""
+        context = () if self.entry else (PurePath(document_name).stem, *self.headings)
+        above = " ".join(line for line in context if line not in self.content).strip()
+        own = [text for sentence in sentences_of(self.content) if (text := sentence.strip())]
+        return [
+            *([Sentence(above, is_title=True)] if above else []),
+            *(Sentence(text, text in (*context, self.content.partition("\n")[0].strip())) for text in own),
+            *map(Sentence, self.entry.similar if self.entry else ()),
+        ]
 
 
 @dataclass(frozen=True, slots=True)
 class Segmented:
     segments: list[Segment]
     terms: list[bytes]  # for each segment, in the keyword index's own packing
-    warnings: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class StoredSegment:
+    id: UUID
+    key: int  # what the indexes know it by; an edit gives it a new one, so that no index can be stale
+    kb_id: UUID
+    document_id: UUID
+    position: int
+    enabled: bool
+    content: str
+    headings: tuple[str, ...]
+    page: int | None
+    entry: QaEntry | None
+
+    @property
+    def segment(self) -> Segment:
+        return Segment(self.content, self.headings, self.page, self.entry)

@@ -1,7 +1,9 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from domain.errors import Unavailable
+from domain.models.providers import ModelChoice, Provider
 from domain.text import Language
 
 Vector = Sequence[float]
@@ -16,8 +18,9 @@ class Scale:
     spread: float  # the standard deviation among unrelated pairs
 
     @property
-    def separation(self) -> float:
-        return (self.related - self.unrelated) / max(self.spread, 1e-6)
+    def understood(self) -> bool:
+        """An English model gives Chinese text vectors too, but they are noise, and keywords do better alone."""
+        return self.related - self.unrelated > 1.5 * self.spread
 
     def closeness(self, cosine: float) -> float:
         """0 for a typical unrelated passage, 1 for a typical answer."""
@@ -27,21 +30,40 @@ class Scale:
 @dataclass(frozen=True, slots=True)
 class EmbeddingModel:
     name: str
-    fingerprint: str  # changes with anything that changes the vectors, and with nothing else
+    fingerprint: str
     dimensions: int
-    scales: Mapping[Language, Scale]
+    scales: dict[Language, Scale]
+
+    def check_made(self, vector: Vector) -> None:
+        if len(vector) != self.dimensions:
+            raise EmbeddingUnavailable(f"{self.name} now gives vectors of another size. Save it under a new name.")
+
+
+class EmbeddingUnavailable(Unavailable):
+    code = "embedding_unavailable"
 
 
 class Embedder(Protocol):
+    """Its vectors have length 1."""
+
     @property
-    def model(self) -> EmbeddingModel: ...
+    def name(self) -> str: ...
 
-    async def embed_question(self, text: str) -> Vector: ...
-
-    async def embed_passages(self, texts: Sequence[str]) -> list[Vector]: ...
-
-
-class Embeddings(Protocol):
     @property
-    def embedder(self) -> Embedder | None:
-        """None while the model cannot be had."""
+    def fingerprint(self) -> str:
+        """Changes with anything that changes the vectors."""
+
+    async def embed_questions(self, texts: Sequence[str]) -> Sequence[Vector]: ...
+
+    async def embed_passages(self, texts: Sequence[str]) -> Sequence[Vector]: ...
+
+
+class Embedders(Protocol):
+    @property
+    def providers(self) -> Sequence[Provider]: ...
+
+    async def open(self, choice: ModelChoice, fallback: ModelChoice | None = None, patience: float = 0) -> Embedder:
+        """Waits `patience` seconds for a model that has to be downloaded, which then goes on in the background."""
+
+    async def describe(self, embedder: Embedder) -> EmbeddingModel:
+        """Tries it on built-in questions and answers."""

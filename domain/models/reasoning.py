@@ -1,34 +1,41 @@
+import re
+
+from domain.models.chat import Retracted
+
 _OPEN, _CLOSE = "<think>", "</think>"
+_TAG = re.compile(f"({_OPEN}|{_CLOSE})")
 
 
 class ReasoningFilter:
-    """Drops the `<think>` block that reasoning models put before a reply, however the stream splits it."""
+    """Drops what stands between `<think>` and `</think>`, however the stream splits it.
 
-    def __init__(self) -> None:
+    Some chat templates write the opening tag themselves. Told so, the filter begins inside reasoning;
+    otherwise it learns of it at the closing tag, and can only retract what it let through.
+    """
+
+    def __init__(self, begins_inside: bool = False) -> None:
+        self._inside = begins_inside
         self._held = ""
-        self._replying = False
+        self._spoken = False
 
-    def feed(self, piece: str) -> str:
-        if self._replying:
-            return piece
-        self._held = (self._held + piece).lstrip()
-        if self._held.startswith(_OPEN):
-            _, closed, after = self._held.partition(_CLOSE)
-            if not closed:
-                self._held = _OPEN + self._held[len(_OPEN) :][-len(_CLOSE) :]
-                return ""
-            self._held = ""
-            return self.feed(after)
-        if _OPEN.startswith(self._held):
-            return ""
-        self._replying = True
-        text, self._held = self._held, ""
-        return text
+    def feed(self, piece: str) -> list[str | Retracted]:
+        if self._spoken and not (self._inside or self._held or "<" in piece):
+            return [piece]
+        text, self._held = self._held + piece, ""
+        start = text.rfind("<")
+        if start >= 0 and any(tag != text[start:] and tag.startswith(text[start:]) for tag in (_OPEN, _CLOSE)):
+            text, self._held = text[:start], text[start:]
+        shown: list[str | Retracted] = []
+        for part in _TAG.split(text):
+            if part == _CLOSE and self._spoken and not self._inside:
+                shown.append(Retracted())
+                self._spoken = False
+            if part in (_OPEN, _CLOSE):
+                self._inside = part == _OPEN
+            elif not self._inside and (part := part if self._spoken else part.lstrip()):
+                shown.append(part)
+                self._spoken = True
+        return shown
 
-    def finish(self) -> str:
-        return "" if self._held.startswith(_OPEN) else self._held
-
-
-def without_reasoning(text: str) -> str:
-    reasoning = ReasoningFilter()
-    return (reasoning.feed(text) + reasoning.finish()).strip()
+    def finish(self) -> list[str]:
+        return [self._held] if self._held and not self._inside else []

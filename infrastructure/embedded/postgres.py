@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,10 +16,13 @@ from urllib.parse import quote
 
 import psutil
 import psycopg
+import structlog
 from filelock import FileLock, Timeout
 
 from domain.errors import Unavailable
 from infrastructure.embedded.programs import installed
+
+log = structlog.get_logger()
 
 _SETTINGS = {
     "listen_addresses": "",
@@ -49,6 +53,8 @@ class _Cluster(ExitStack):
         super().__init__()
         self._home, self._programs = home, programs
         self._log = home.with_suffix(".log")
+        self._server: subprocess.Popen[bytes] | None = None
+        self._stopping, self._launching = threading.Event(), threading.Lock()
 
     def start(self) -> str:
         self._home.mkdir(mode=0o700, exist_ok=True)
@@ -57,12 +63,12 @@ class _Cluster(ExitStack):
         sockets = Path(tempfile.mkdtemp(prefix="casewright-", dir="/tmp"))
         self.callback(shutil.rmtree, sockets, ignore_errors=True)
         home, how = self._as_unprivileged(sockets) if os.geteuid() == 0 else (str(self._home), {})
-        log = self.enter_context(self._log.open("ab"))
+        output = self.enter_context(self._log.open("ab"))
         # In a session of its own, Ctrl-C does not reach it: it must outlive the last write.
         how |= {
             "stdin": subprocess.DEVNULL,
-            "stdout": log,
-            "stderr": log,
+            "stdout": output,
+            "stderr": output,
             "start_new_session": True,
             "cwd": "/",
         }
@@ -77,14 +83,30 @@ class _Cluster(ExitStack):
         settings = [f"--{name}={value}" for name, value in _SETTINGS.items()]
         command = [str(self._programs / "postgres"), "-D", f"{home}/data", "-k", str(sockets), *settings]
         url = f"postgresql://casewright@/postgres?host={quote(str(sockets))}&port=5432"
+        self.callback(self._stop)
         # Backends of a killed server may take a moment to notice, and a new one refuses to start until then.
         for _ in range(5):
-            server = subprocess.Popen(command, **how)
-            self.callback(_stop, server)
-            if _wait_until_ready(server, url):
+            self._server = subprocess.Popen(command, **how)
+            if _wait_until_ready(self._server, url):
+                threading.Thread(target=self._keep_running, args=(command, how), daemon=True).start()
                 return url
             time.sleep(1)
         raise self._failure("start")
+
+    def _keep_running(self, command: list[str], how: dict[str, Any]) -> None:
+        """The kernel may kill it for memory, and nothing but this process can start it again."""
+        while not self._stopping.wait(1):
+            with self._launching:
+                if self._server and self._server.poll() is not None and not self._stopping.is_set():
+                    log.error(f"The embedded PostgreSQL has stopped; starting it again. See {self._log}.")
+                    self._server = subprocess.Popen(command, **how)
+
+    def _stop(self) -> None:
+        self._stopping.set()
+        with self._launching:
+            if self._server:
+                self._server.send_signal(signal.SIGINT)  # PostgreSQL's fast shutdown
+                self._server.wait()
 
     def _as_unprivileged(self, sockets: Path) -> tuple[str, dict[str, Any]]:
         """PostgreSQL refuses to run as root. Its user reaches the data through an open descriptor,
@@ -139,8 +161,3 @@ def _wait_until_ready(server: subprocess.Popen[bytes], url: str) -> bool:
             return True
         time.sleep(0.02)
     return False
-
-
-def _stop(server: subprocess.Popen[bytes]) -> None:
-    server.send_signal(signal.SIGINT)  # PostgreSQL's fast shutdown
-    server.wait()

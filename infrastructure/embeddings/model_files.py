@@ -1,8 +1,14 @@
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from huggingface_hub import HfApi, hf_hub_download, try_to_load_from_cache
 from huggingface_hub.utils import HFValidationError, validate_repo_id  # type: ignore[attr-defined]
+
+from infrastructure.embeddings.loading import Loading
+
+T = TypeVar("T")
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx")  # int8 first: it is twice as fast
 _SIDE_FILES = ("tokenizer.json", "config.json", "1_Pooling/config.json", "sentence_bert_config.json")
@@ -25,6 +31,10 @@ class ModelFiles:
     @property
     def name(self) -> str:
         return self.source if self.is_hub_name else Path(self.source).resolve().name
+
+    def loading(self, load: Callable[["ModelFiles"], T]) -> Loading[T]:
+        # A folder costs nothing to look at again; the hub is asked once a minute.
+        return Loading(self.name, lambda: load(self), lambda: bool(self.on_disk()), 60 if self.is_hub_name else 1)
 
     def on_disk(self) -> Path | None:
         """The weights file; the other files lie in the folder above its own."""

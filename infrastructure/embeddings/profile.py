@@ -1,7 +1,7 @@
 """How a model wants to be used. The hub's ONNX layout does not say, so its name and side files decide."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -27,22 +27,16 @@ _FAMILIES = (
 )
 
 
-def profile_of(name: str, folder: Path, pooling: Pooling | None, question_prefix: str | None) -> Profile:
-    config = _read(folder / "config.json")
+def profile_of(name: str, folder: Path | None) -> Profile:
+    def read(file: str) -> dict[str, Any]:
+        return dict(json.loads((folder / file).read_bytes())) if folder and (folder / file).is_file() else {}
+
+    config = read("config.json")
     # A folder may be called anything; its config.json still names the model that it was exported from.
     names = (str(config.get("_name_or_path", "")).lower(), name.lower())
     families = (family for known in names for words, family in _FAMILIES if all(w in known for w in words))
-    family = next(families, Profile())
-    if pooling is None and (declared := _read(folder / "1_Pooling/config.json")):
-        pooling = "cls" if declared.get("pooling_mode_cls_token") else "mean"
-    trained_on = _read(folder / "sentence_bert_config.json").get("max_seq_length", family.max_tokens)
-    return Profile(
-        pooling or family.pooling,
-        min(trained_on, config.get("max_position_embeddings", trained_on)),
-        family.question_prefix if question_prefix is None else question_prefix,
-        family.passage_prefix,
-    )
-
-
-def _read(file: Path) -> dict[str, Any]:
-    return dict(json.loads(file.read_bytes())) if file.is_file() else {}
+    profile = next(families, Profile())
+    if declared := read("1_Pooling/config.json"):
+        profile = replace(profile, pooling="cls" if declared.get("pooling_mode_cls_token") else "mean")
+    trained_on = read("sentence_bert_config.json").get("max_seq_length", profile.max_tokens)
+    return replace(profile, max_tokens=min(trained_on, config.get("max_position_embeddings", trained_on)))

@@ -1,17 +1,18 @@
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from domain.knowledge.search import KeywordMatch
-from infrastructure.keywords.analysis import POSTING
+from domain.knowledge.evidence import KeywordMatch
+from infrastructure.keywords.analysis import POSTING, Asked
 
 _K1, _B = 1.2, 0.75
-# Among five segments every word is common. Counting as if there were more keeps IDF meaningful.
+# Among five segments every word is common. Counting as if there were more keeps rarity meaningful.
 _UNSEEN_SEGMENTS = 20
+_BITS = np.arange(32, dtype=np.uint32)
 
-Ids = NDArray[np.int64]
+Keys = NDArray[np.int64]
+Floats = NDArray[np.float64]
 
 
 class Part:
@@ -19,14 +20,14 @@ class Part:
 
     MOST_SEGMENTS = 8192
 
-    def __init__(self, ids: Sequence[int], packed: Sequence[bytes]) -> None:
+    def __init__(self, keys: Sequence[int], packed: Sequence[bytes]) -> None:
         postings = np.frombuffer(b"".join(packed), POSTING)
-        rows = np.repeat(np.arange(len(ids), dtype=np.uint16), [len(p) // POSTING.itemsize for p in packed])
+        rows = np.repeat(np.arange(len(keys), dtype=np.uint16), [len(p) // POSTING.itemsize for p in packed])
         order = np.argsort(postings["term"])
         terms = postings["term"][order]
         firsts = np.flatnonzero(np.diff(terms.astype(np.int64), prepend=-1))
-        self.ids: Ids = np.array(ids, np.int64)
-        self.lengths = np.bincount(rows, postings["count"], len(ids)).astype(np.float32)
+        self.keys: Keys = np.array(keys, np.int64)
+        self.lengths = np.bincount(rows, postings["count"], len(keys)).astype(np.float32)
         self._terms, self._starts = terms[firsts], np.append(firsts, len(terms)).astype(np.uint32)
         self._rows, self._counts = rows[order], postings["count"][order]
 
@@ -34,45 +35,56 @@ class Part:
     def size(self) -> int:
         return sum(array.nbytes for array in vars(self).values())
 
-    def spans(self, terms: NDArray[np.uint32]) -> tuple[Ids, Ids]:
+    def spans(self, terms: NDArray[np.uint32]) -> tuple[Keys, Keys]:
         """Where each term's postings begin, and how many it has."""
         begins = self._starts[self._terms.searchsorted(terms, "left")].astype(np.int64)
         return begins, self._starts[self._terms.searchsorted(terms, "right")] - begins
 
-    def scores(self, begins: Ids, sizes: Ids, idf: NDArray[np.float64], mean_length: float) -> NDArray[np.float64]:
+    def scores(self, begins: Keys, sizes: Keys, weights: Floats, mean_length: float) -> Floats:
         at = np.arange(sizes.sum()) + np.repeat(begins - (sizes.cumsum() - sizes), sizes)
         rows, counts = self._rows[at], self._counts[at].astype(np.float32)
         damping = _K1 * (1 - _B + _B * self.lengths / mean_length)
-        weights = np.repeat(idf, sizes) * counts * (_K1 + 1) / (counts + damping[rows])
-        return np.bincount(rows, weights, len(self.ids)).astype(np.float64)
+        gains = np.repeat(weights, sizes) * counts * (_K1 + 1) / (counts + damping[rows])
+        return np.bincount(rows, gains, len(self.keys)).astype(np.float64)
 
 
-@dataclass(frozen=True)
 class Matches:
-    best: list[int]
-    ids: Ids
-    scores: NDArray[np.float64]
-    summed_idf: float
-    top_idf: float
+    """The statistics are those of all the parts together, so scores compare across knowledge bases."""
 
-    def of(self, segment_ids: Sequence[int]) -> list[KeywordMatch]:
-        wanted = np.isin(self.ids, segment_ids)
-        scores = dict(zip(self.ids[wanted].tolist(), self.scores[wanted].tolist(), strict=True))
-        found = (scores.get(id, 0.0) for id in segment_ids)
-        return [KeywordMatch(score / self.summed_idf, score / self.top_idf) for score in found]
+    def __init__(self, parts: Sequence[Part], question: Asked, limit: int) -> None:
+        parts = parts or [Part([], [])]
+        self.is_code, self.is_bare = question.is_code, question.is_bare
+        self._keys = np.concatenate([part.keys for part in parts])
+        self._terms = np.array(list(question.terms), np.uint32)
+        self._words = question.terms.keys() - question.characters
+        self.corpus_size = max(len(self._keys), 1)
 
+        spans = [part.spans(self._terms) for part in parts]
+        total, held = self.corpus_size + _UNSEEN_SEGMENTS + 1, np.sum([sizes for _, sizes in spans], axis=0)
+        # 1 for a term that occurs once or nowhere, whatever the size of the corpus.
+        rarity = np.log(total / (np.maximum(held, 1) + 0.5)) / np.log(total / 1.5)
+        weights = rarity * list(question.terms.values())
+        # By the root, not the sum: all of a long question matched says more than all of a short one.
+        self._weights = weights / np.sqrt(max(weights.sum(), 1e-9))
+        mean_length = max(sum(float(part.lengths.sum()) for part in parts) / self.corpus_size, 1.0)
+        self._scores = np.concatenate(
+            [part.scores(*span, self._weights, mean_length) for part, span in zip(parts, spans, strict=True)]
+        )
+        top = np.argpartition(-self._scores, limit)[:limit] if len(self._keys) > limit else np.arange(len(self._keys))
+        top = top[np.argsort(-self._scores[top], kind="stable")]
+        self.best: list[int] = self._keys[top[self._scores[top] > 0]].tolist()
 
-def match(parts: Sequence[Part], question: Sequence[int], limit: int) -> Matches:
-    """The statistics are those of these parts together, so scores compare across knowledge bases."""
-    if not parts or not question:
-        return Matches([], np.empty(0, np.int64), np.empty(0), 1.0, 1.0)
-    ids = np.concatenate([part.ids for part in parts])
-    spans = [part.spans(np.array(question, np.uint32)) for part in parts]
-    total = len(ids) + _UNSEEN_SEGMENTS
-    # A term that occurs nowhere weighs the same as one that occurs once.
-    idf = np.log((total + 1) / (np.maximum(np.sum([sizes for _, sizes in spans], axis=0), 1) + 0.5))
-    mean_length = max(sum(float(part.lengths.sum()) for part in parts) / len(ids), 1.0)
-    scores = np.concatenate([p.scores(*span, idf, mean_length) for p, span in zip(parts, spans, strict=True)])
-    top = np.argpartition(-scores, min(limit, len(ids)) - 1)[:limit]
-    best = ids[top[scores[top] > 0]].tolist()
-    return Matches(best, ids, scores, float(idf.sum()), float(np.log((total + 1) / 1.5)))
+    def bm25(self, keys: Sequence[int]) -> dict[int, float]:
+        """Leaves out a key that is not in the index, as that of a disabled segment is not."""
+        wanted = np.isin(self._keys, keys)
+        return dict(zip(self._keys[wanted].tolist(), self._scores[wanted].tolist(), strict=True))
+
+    def in_detail(self, bm25: float, packed_terms: bytes) -> KeywordMatch:
+        held = np.frombuffer(packed_terms, POSTING)
+        if not len(held):
+            return KeywordMatch(bm25, 0.0, False, False, frozenset())
+        found = held[np.minimum(held["term"].searchsorted(self._terms), len(held) - 1)]
+        places = found["sentences"] * (found["term"] == self._terms)
+        best = float((self._weights @ (places[:, None] >> _BITS & 1)).max())
+        is_complete, terms = bool(0 < self._weights.sum() <= best + 1e-9), frozenset(held["term"].tolist())
+        return KeywordMatch(bm25, best, is_complete, not terms.isdisjoint(self._words), terms)

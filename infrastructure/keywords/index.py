@@ -9,16 +9,16 @@ from sqlalchemy import text
 
 from domain.access.actor import Actor
 from domain.knowledge.search import SearchedBase
-from infrastructure.keywords.analysis import question_terms
-from infrastructure.keywords.bm25 import Ids, Matches, Part, match
+from infrastructure.keywords.analysis import asked
+from infrastructure.keywords.bm25 import Keys, Matches, Part
 from infrastructure.postgres.database import Database
 
 _FETCH = 512  # segments at a time, so that other queries get their turn at the pool and the event loop
 
 _LIVE = text("""
-    SELECT string_agg(int8send(id), '') FROM segments WHERE tenant_id = :tenant AND kb_id = :base
+    SELECT string_agg(int8send(key), '') FROM segments WHERE tenant_id = :tenant AND kb_id = :base AND enabled
 """)
-_TERMS = text("SELECT id, terms FROM segments WHERE tenant_id = :tenant AND id = ANY(CAST(:ids AS bigint[]))")
+_TERMS = text("SELECT key, terms FROM segments WHERE tenant_id = :tenant AND key = ANY(CAST(:keys AS bigint[]))")
 
 
 @dataclass
@@ -38,16 +38,16 @@ class CachedKeywordIndex:
     def __init__(self, database: Database, most_megabytes: int) -> None:
         self._database = database
         self._most_bytes = most_megabytes * 2**20
-        self._bases: OrderedDict[tuple[str, UUID], _Cached] = OrderedDict()
+        self._cached: OrderedDict[tuple[str, UUID], _Cached] = OrderedDict()
 
-    async def search(self, actor: Actor, scope: Sequence[SearchedBase], question: str, limit: int) -> Matches:
-        parts = [part for base in scope for part in await self._parts_of(actor, base, keep=len(scope))]
-        return await asyncio.to_thread(lambda: match(parts, question_terms(question), limit))
+    async def search(self, actor: Actor, bases: Sequence[SearchedBase], question: str, limit: int) -> Matches:
+        parts = [part for base in bases for part in await self._parts_of(actor, base, keep=len(bases))]
+        return await asyncio.to_thread(lambda: Matches(parts, asked(question), limit))
 
     async def _parts_of(self, actor: Actor, base: SearchedBase, keep: int) -> list[Part]:
         key = (actor.tenant, base.id)
-        cached = self._bases.setdefault(key, _Cached())
-        self._bases.move_to_end(key)
+        cached = self._cached.setdefault(key, _Cached())
+        self._cached.move_to_end(key)
         async with cached.refreshing:
             if cached.revision < base.revision:
                 cached.parts = await self._refreshed(actor, base.id, cached.parts)
@@ -64,24 +64,24 @@ class CachedKeywordIndex:
                 kept.append(await asyncio.to_thread(Part, list(terms), list(terms.values())))
         return kept
 
-    async def _terms(self, actor: Actor, ids: Ids) -> dict[int, bytes]:
+    async def _terms(self, actor: Actor, keys: Keys) -> dict[int, bytes]:
         terms: dict[int, bytes] = {}
-        for start in range(0, len(ids), _FETCH):
+        for start in range(0, len(keys), _FETCH):
             async with self._database.transaction(actor) as rows:
-                found = await rows.run(_TERMS, ids=ids[start : start + _FETCH].tolist())
-                terms |= {row.id: row.terms for row in found}
+                found = await rows.run(_TERMS, keys=keys[start : start + _FETCH].tolist())
+                terms |= {row.key: row.terms for row in found}
         return terms
 
     def _forget_least_used(self, keep: int) -> None:
-        size = sum(cached.size for cached in self._bases.values())
-        while size > self._most_bytes and len(self._bases) > keep:
-            size -= self._bases.popitem(last=False)[1].size
+        size = sum(cached.size for cached in self._cached.values())
+        while size > self._most_bytes and len(self._cached) > keep:
+            size -= self._cached.popitem(last=False)[1].size
 
 
-def _what_to_rebuild(parts: list[Part], live: Ids) -> tuple[list[Part], Ids]:
-    kept = sorted((part for part in parts if np.isin(part.ids, live).all()), key=lambda part: -len(part.ids))
-    missing = np.setdiff1d(live, np.concatenate([live[:0], *(part.ids for part in kept)]), assume_unique=True)
+def _what_to_rebuild(parts: list[Part], live: Keys) -> tuple[list[Part], Keys]:
+    kept = sorted((part for part in parts if np.isin(part.keys, live).all()), key=lambda part: -len(part.keys))
+    missing = np.setdiff1d(live, np.concatenate([live[:0], *(part.keys for part in kept)]), assume_unique=True)
     # Small parts are folded in, so that many small uploads leave few parts and each is rebuilt seldom.
-    while kept and len(kept[-1].ids) <= min(len(missing), Part.MOST_SEGMENTS // 2):
-        missing = np.concatenate([missing, kept.pop().ids])
+    while kept and len(kept[-1].keys) <= min(len(missing), Part.MOST_SEGMENTS // 2):
+        missing = np.concatenate([missing, kept.pop().keys])
     return kept, np.sort(missing)

@@ -1,20 +1,23 @@
-"""Reads the event stream of an OpenAI-compatible chat completion."""
+"""Reads an OpenAI-compatible chat completion, streamed or whole. Fields of reasoning are never looked at."""
 
 import json
 from typing import Any
 
 import msgspec
 
-from domain.models.chat import Finished, ModelUnavailable, Usage
+from domain.models.chat import ModelBusy, ModelUnavailable, Usage
 from domain.text import storable
 
+MOST_BYTES = 2**22  # of one line, or one whole reply
 
-class _Delta(msgspec.Struct):
+
+class _Content(msgspec.Struct):
     content: str | None = None
 
 
 class _Choice(msgspec.Struct):
-    delta: _Delta | None = None
+    delta: _Content | None = None
+    message: _Content | None = None
     finish_reason: str | None = None
 
 
@@ -34,36 +37,39 @@ _decode = msgspec.json.Decoder(_Chunk).decode
 
 class ChunkReader:
     def __init__(self) -> None:
+        self.usage: Usage | None = None
+        self.finish_reason: str | None = None
+        self.done = False
         self._partial_line = b""
-        self._usage: Usage | None = None
-        self._finish_reason: str | None = None
-        self._done = False
 
     def feed(self, received: bytes) -> str:
         *lines, self._partial_line = (self._partial_line + received).split(b"\n")
-        return storable("".join([self._text_of(line[5:].strip()) for line in lines if line.startswith(b"data:")]))
+        if len(self._partial_line) > MOST_BYTES:
+            raise ModelUnavailable("The chat model sent something that is not a completion.")
+        return "".join([self.read(line[5:].strip()) for line in lines if line.startswith(b"data:")])
 
-    def finish(self) -> Finished:
-        self.feed(b"\n")
-        if not (self._done or self._finish_reason):
-            raise ModelUnavailable("The chat model's reply broke off, or was not an event stream.")
-        return Finished(self._usage, cut_short=self._finish_reason == "length")
+    def finish(self) -> str:
+        text = self.feed(b"\n")
+        if not (self.done or self.finish_reason):
+            raise ModelBusy("The chat model's reply broke off, or was not an event stream.")
+        return text
 
-    def _text_of(self, data: bytes) -> str:
+    def read(self, data: bytes) -> str:
+        self.done = self.done or data == b"[DONE]"
         if data in (b"[DONE]", b""):
-            self._done = self._done or bool(data)
             return ""
         chunk = _chunk_of(data)
         if chunk.error:
-            raise ModelUnavailable("The chat model reported an error during its reply.")
+            raise ModelBusy("The chat model reported an error during its reply.")
         # Some servers repeat a running total on every chunk, so the last one stands.
         if chunk.usage and chunk.usage.prompt_tokens:
-            self._usage = Usage(chunk.usage.prompt_tokens, chunk.usage.completion_tokens or 0)
+            self.usage = Usage(chunk.usage.prompt_tokens, chunk.usage.completion_tokens or 0)
         if not chunk.choices:
             return ""
         choice = chunk.choices[0]
-        self._finish_reason = choice.finish_reason or self._finish_reason
-        return (choice.delta and choice.delta.content) or ""
+        self.finish_reason = choice.finish_reason or self.finish_reason
+        said = choice.delta or choice.message
+        return storable(said.content) if said and said.content else ""
 
 
 def _chunk_of(data: bytes) -> _Chunk:
@@ -74,4 +80,4 @@ def _chunk_of(data: bytes) -> _Chunk:
             # msgspec refuses half an emoji, which a server that cuts between UTF-16 units does send.
             return msgspec.convert(json.loads(data.decode(errors="ignore")), _Chunk)
     except ValueError as error:
-        raise ModelUnavailable("The chat model sent something that is not a completion chunk.") from error
+        raise ModelUnavailable("The chat model sent something that is not a completion.") from error

@@ -57,16 +57,15 @@ def refusing_damage(extension: str, content: bytes) -> Iterator[None]:
         ) from error
 
 
-def unsupported(name: str) -> str:
-    """What to tell someone whose file is not among FORMATS."""
-    advice = ocr_extra.HOW_TO_INSTALL if extension_of(name) in _PICTURES else ""
-    return f"This type of file cannot be read. Save it as one of: {', '.join(FORMATS)}. {advice}".strip()
+def advice_for(name: str) -> str:
+    return ocr_extra.HOW_TO_INSTALL if extension_of(name) in _PICTURES.keys() - _READERS.keys() else ""
 
 
 def read(name: str, content: bytes) -> Reading:
     extension = extension_of(name)
     if extension not in _READERS:
-        raise Unreadable(unsupported(name))
+        refusal = f"This type of file cannot be read. Save it as one of: {', '.join(FORMATS)}. {advice_for(name)}"
+        raise Unreadable(refusal.strip())
     reader = resolve_name(_READERS[extension])
     with refusing_damage(extension, content):
         reading: Reading = reader(content)

@@ -41,14 +41,13 @@ _WITH_KEY = (
     .where(mine(messages), m.session_id == bindparam("session"), m.idempotency_key == bindparam("key"))
     .order_by(m.position)
 )
-# By position too: a retry takes over the id of the attempt that it replaces.
 _FINISH = text("""
     WITH finished AS (
         UPDATE messages SET content = :content, status = :status, answer = CAST(:answer AS jsonb), writer = NULL
-        WHERE tenant_id = :tenant AND id = :id AND position = :position
+        WHERE tenant_id = :tenant AND id = :id
         RETURNING tenant_id, id, customer_id
     )
-    INSERT INTO traces SELECT *, CAST(:steps AS json) FROM finished
+    INSERT INTO traces SELECT *, CAST(:steps AS json) FROM finished ON CONFLICT DO NOTHING
 """)
 _NAME_CUSTOMER = text("""
     WITH named AS (
@@ -119,15 +118,15 @@ class MessageRows:
         await self.rows.run(
             _FINISH,
             id=reply.id,
-            position=reply.position,
             content=reply.content,
             status=reply.status.value,
             answer=msgspec.json.encode(reply.answer).decode() if reply.answer else None,
             steps=msgspec.json.encode(steps).decode(),
         )
 
-    async def remove(self, round: Round) -> None:
-        await self.rows.run(messages.delete().where(mine(messages), m.id.in_([round.question.id, round.reply.id])))
+    async def release_key(self, round: Round) -> None:
+        both = messages.update().where(mine(messages), m.id.in_([round.question.id, round.reply.id]))
+        await self.rows.run(both, idempotency_key=None)
 
     async def name_customer(self, session_id: str, customer_id: str) -> None:
         await self.rows.run(_NAME_CUSTOMER, session=session_id, customer=customer_id)

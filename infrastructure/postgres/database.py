@@ -14,6 +14,7 @@ from domain.access.actor import Actor
 from domain.errors import Unavailable
 from domain.health import Check, Condition
 from infrastructure.postgres.rows import Rows
+from infrastructure.postgres.vault import Vault
 
 log = structlog.get_logger()
 
@@ -25,8 +26,8 @@ _ENTER = text(
 
 
 class Database:
-    def __init__(self, url: str, pool_size: int) -> None:
-        self._url = url
+    def __init__(self, url: str, pool_size: int, vault: Vault) -> None:
+        self._url, self._vault = url, vault
         self._engine = create_async_engine(
             "postgresql+psycopg://",
             async_creator=self._connect_for_pool,
@@ -41,7 +42,7 @@ class Database:
         try:
             async with self._engine.connect() as connection:
                 await _enter(connection, actor)
-                yield Rows(connection, actor.tenant_id)
+                yield Rows(connection, actor.tenant_id, self._vault)
                 await connection.commit()
         except (exc.OperationalError, exc.TimeoutError, psycopg.OperationalError) as error:
             log.warning("database unavailable", cause=str(error).partition("\n")[0])

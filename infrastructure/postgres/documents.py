@@ -25,13 +25,15 @@ class DocumentRows:
         await self.rows.run(base.with_for_update(key_share=True))
         return await self.rows.one(Document, "document", _MINE.where(documents.c.id == id).with_for_update())
 
-    async def with_digest(self, kb_id: UUID, digest: bytes) -> Document | None:
-        query = _MINE.where(documents.c.kb_id == kb_id, documents.c.digest == digest)
-        return next(iter(await self.rows.all(Document, query)), None)
+    async def matching(self, **equal: object) -> list[Document]:
+        query = _MINE.where(*(documents.c[name] == value for name, value in equal.items()))
+        return await self.rows.all(Document, query.order_by(documents.c.created_at))
 
-    async def with_vectors_not_of(self, model: str) -> list[Document]:
-        query = _MINE.where(documents.c.stage == Stage.READ, documents.c.vector_model != model)
-        return await self.rows.all(Document, query)
+    async def lacking_vectors(self, generation_id: UUID | None, limit: int | None = None) -> list[UUID]:
+        d = documents.c
+        lacking = d.generation_id.is_distinct_from(generation_id) | (d.vector_count < d.segment_count)
+        query = select(d.id).where(mine(documents), d.stage == Stage.READ, lacking)
+        return list((await self.rows.run(query.limit(limit))).scalars())
 
     async def save(self, document: Document) -> None:
         await self.rows.update(documents, document)

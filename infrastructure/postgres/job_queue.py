@@ -8,6 +8,7 @@ import psycopg
 import structlog
 from procrastinate import App, BaseRetryStrategy, JobContext, PsycopgConnector, RetryDecision
 from procrastinate.exceptions import ProcrastinateException
+from sqlalchemy import text
 
 from application.jobs import Handler
 from domain.errors import NotFound
@@ -19,6 +20,15 @@ log = structlog.get_logger()
 _ATTEMPTS = 10
 _HEARTBEAT_SECONDS = 2
 _STALLED_AFTER_SECONDS = 10
+
+# Not procrastinate's queueing lock, which makes a retry fail while a twin is waiting. The row lock keeps
+# the waiting job from starting before this transaction's work can be seen.
+_WAITING = text("""
+    SELECT 1 FROM procrastinate_jobs
+    WHERE status = 'todo' AND queue_name = :queue AND task_name = :name AND args = CAST(:args AS jsonb)
+      AND coalesce(scheduled_at, now()) <= now() + make_interval(secs => :after)
+    LIMIT 1 FOR SHARE SKIP LOCKED
+""")
 
 
 class _Backoff(BaseRetryStrategy):
@@ -76,10 +86,17 @@ class JobRows:
     rows: Rows
     queue: JobQueue
 
-    async def enqueue(self, job: Job) -> None:
+    async def enqueue(self, job: Job, after_seconds: float = 0) -> None:
         connection = (await self.rows.connection.get_raw_connection()).driver_connection
-        deferrer = self.queue.app.configure_task(job.name, queue=job.queue, connection=connection)
+        later: Any = {"schedule_in": {"seconds": after_seconds}} if after_seconds else {}
+        deferrer = self.queue.app.configure_task(job.name, queue=job.queue, connection=connection, **later)
         await deferrer.defer_async(**msgspec.to_builtins(job))
+
+    async def enqueue_once(self, job: Job, after_seconds: float = 0) -> None:
+        arguments = msgspec.json.encode(job).decode()
+        waiting = await self.rows.run(_WAITING, queue=job.queue, name=job.name, args=arguments, after=after_seconds)
+        if not waiting.first():
+            await self.enqueue(job, after_seconds)
 
 
 async def _drop_rights(connection: psycopg.AsyncConnection[Any]) -> None:

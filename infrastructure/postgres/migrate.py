@@ -7,6 +7,7 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from psycopg import sql
+from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Connection, NullPool, create_engine, exc
 
 from domain.errors import Unavailable
@@ -25,6 +26,10 @@ REVOKE ALL ON alembic_version FROM {role};
 
 
 def migrate(url: str) -> None:
+    try:
+        conninfo_to_dict(url)
+    except psycopg.Error:  # its message would quote the password
+        raise Unavailable("The database URL is malformed. Percent-encode any % @ : / in its password.") from None
     engine = create_engine(
         "postgresql+psycopg://", creator=lambda: psycopg.connect(url, connect_timeout=10), poolclass=NullPool
     )
@@ -47,6 +52,8 @@ def _check_server(cursor: psycopg.Cursor[Any]) -> None:
     )
     if not recent.fetchone():
         raise Unavailable("The database needs the pgvector extension, version 0.8 or later.")
+    if cursor.connection.info.server_version < 150000:
+        raise Unavailable("The database must be PostgreSQL 15 or later.")
     if cursor.connection.info.parameter_status("server_encoding") != "UTF8":
         raise Unavailable("The database must be created with ENCODING 'UTF8'.")
 

@@ -3,14 +3,19 @@ from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Executable, Result, Select, Table, bindparam, func, select
+from sqlalchemy import ColumnElement, Executable, Result, Select, Table, bindparam, func, select, text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from domain.errors import NotFound
 from domain.paging import Page, Paging
+from infrastructure.postgres.vault import Vault
 
 T = TypeVar("T")
 Query = Select[*tuple[Any, ...]]
+
+_LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
+# JSON in a column of such a name passes through the vault on its way in and out.
+_HOLDING_SECRETS = frozenset({"source"})
 
 
 def mine(table: Table) -> ColumnElement[bool]:
@@ -33,21 +38,30 @@ class Rows:
 
     connection: AsyncConnection
     tenant_id: str | None
+    vault: Vault
 
     async def run(self, statement: Executable, **parameters: Any) -> Result[*tuple[Any, ...]]:
         return await self.connection.execute(statement, {"tenant": self.tenant_id, **parameters})
 
+    async def lock(self, name: str) -> None:
+        await self.run(_LOCK, name=f"{self.tenant_id}/{name}")
+
     async def insert(self, table: Table, *rows: dict[str, Any]) -> None:
-        await self.connection.execute(table.insert(), [{**row, "tenant_id": self.tenant_id} for row in rows])
+        given = [{**self._sealed(row), "tenant_id": self.tenant_id} for row in rows]
+        await self.connection.execute(table.insert(), given)
 
     async def update(self, table: Table, value: Any) -> None:
-        columns = columns_of(value)
+        columns = self._sealed(columns_of(value))
         await self.run(_update_by_id(table), row_id=columns.pop("id"), **columns)
 
     async def all(self, kind: type[T], statement: Executable, **parameters: Any) -> list[T]:
         result = await self.run(statement, **parameters)
         names = list(map(str, result.keys()))  # SQLAlchemy's are a subclass of str, which msgspec refuses
-        return [msgspec.convert(dict(zip(names, row, strict=True)), kind) for row in result]
+        found = [dict(zip(names, row, strict=True)) for row in result]
+        for name in _HOLDING_SECRETS.intersection(names):
+            for row in found:
+                row[name] = self.vault.unsealed(row[name], self.tenant_id)
+        return [msgspec.convert(row, kind) for row in found]
 
     async def one(self, kind: type[T], noun: str, statement: Executable, **parameters: Any) -> T:
         found = await self.all(kind, statement, **parameters)
@@ -60,3 +74,6 @@ class Rows:
         total = (await self.run(count, **parameters)).scalar_one()
         items = await self.all(kind, query.limit(paging.page_size).offset(paging.offset), **parameters)
         return Page(items, total, paging.page, paging.page_size)
+
+    def _sealed(self, row: dict[str, Any]) -> dict[str, Any]:
+        return row | {name: self.vault.sealed(row[name], self.tenant_id) for name in _HOLDING_SECRETS & row.keys()}

@@ -14,12 +14,12 @@ from infrastructure.postgres.documents import DocumentRows, FileRows
 from infrastructure.postgres.entries import EntryRows
 from infrastructure.postgres.job_queue import JobQueue, JobRows
 from infrastructure.postgres.knowledge_reports import KnowledgeReportRows
+from infrastructure.postgres.models import ModelSettingsRows, UsageRows, VectorIndexRows
 from infrastructure.postgres.presence import CHANNEL, Presence, payload_of
 from infrastructure.postgres.rows import Rows
 from infrastructure.postgres.segments import SegmentRows
 from infrastructure.postgres.session_reports import SessionReportRows
 
-_LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
 _NOTIFY = text(f"SELECT pg_notify('{CHANNEL}', :payload)")
 
 
@@ -32,6 +32,9 @@ class PostgresTransaction:
         self.documents = DocumentRows(rows)
         self.files = FileRows(rows)
         self.segments = SegmentRows(rows)
+        self.vector_index = VectorIndexRows(rows)
+        self.model_settings = ModelSettingsRows(rows)
+        self.usage = UsageRows(rows)
         self.knowledge_reports = KnowledgeReportRows(rows)
         self.sessions = SessionRows(rows)
         self.messages = MessageRows(rows, writer)
@@ -42,7 +45,7 @@ class PostgresTransaction:
         return EntryRows(self._rows, kind)
 
     async def lock(self, name: str) -> None:
-        await self._rows.run(_LOCK, name=f"{self._rows.tenant_id}/{name}")
+        await self._rows.lock(name)
 
     async def announce(self, topic: str) -> None:
         await self._rows.run(_NOTIFY, payload=payload_of(self._rows.tenant_id, topic))

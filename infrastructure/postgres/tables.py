@@ -21,6 +21,7 @@ metadata = MetaData()
 
 _TIME = DateTime(timezone=True)
 _TEXTS = ARRAY(Text)
+_JSON = JSONB(none_as_null=True)
 
 
 def _table(name: str, /, **columns: Any) -> Table:
@@ -43,16 +44,18 @@ changes = _table(
 knowledge_bases = _table(
     "knowledge_bases", **_ENTRY, name=Text, type=Text, audience=Text, description=Text, priority=Integer,
     enabled=Boolean, chunk_size=Integer, chunk_overlap=Integer, revision=BigInteger, segment_count=Integer,
+    source=_JSON,
 )  # fmt: skip
 documents = _table(
     "documents", tenant_id=Text, id=Uuid, job_id=Uuid, kb_id=Uuid, name=Text, size=Integer,
     digest=LargeBinary, created_at=_TIME, stage=Text, run=Integer, error=Text, error_code=Text,
-    warnings=_TEXTS, segment_count=Integer, vector_model=Text, vector_count=Integer,
+    warnings=_TEXTS, segment_count=Integer, generation_id=Uuid, vector_count=Integer,
+    kind=Text, origin=Text, customer_id=Text, replaces=Uuid, edited=Boolean,
 )  # fmt: skip
 files = _table("files", tenant_id=Text, document_id=Uuid, content=LargeBinary)
 segments = _table(
-    "segments", tenant_id=Text, id=BigInteger, kb_id=Uuid, document_id=Uuid, position=Integer, content=Text,
-    headings=JSONB, page=Integer, terms=LargeBinary,
+    "segments", tenant_id=Text, key=BigInteger, id=Uuid, kb_id=Uuid, document_id=Uuid, position=Integer, content=Text,
+    headings=JSONB, page=Integer, entry=_JSON, enabled=Boolean, terms=LargeBinary, generation_id=Uuid,
 )  # fmt: skip
 
 sessions = _table(
@@ -62,6 +65,6 @@ sessions = _table(
 messages = _table(
     "messages", tenant_id=Text, id=Uuid, session_id=Text, position=Integer, customer_id=Text, role=Text,
     content=Text, status=Text, created_at=_TIME, idempotency_key=Text, writer=BigInteger,
-    answer=JSONB(none_as_null=True),
+    answer=_JSON,
 )  # fmt: skip
 traces = _table("traces", tenant_id=Text, message_id=Uuid, customer_id=Text, steps=JSON)

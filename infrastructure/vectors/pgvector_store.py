@@ -1,51 +1,53 @@
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from uuid import UUID, uuid5
+from uuid import UUID
 
+import numpy as np
 from pgvector import HalfVector
 from sqlalchemy import TextClause, text
 
 from domain.access.actor import Actor
+from domain.knowledge.evidence import Similarity
+from domain.knowledge.ports import Embedded
 from domain.knowledge.search import SearchedBase
-from domain.models.embedding import EmbeddingModel, Vector
+from domain.knowledge.vector_index import Generation
+from domain.models.embedding import Scale, Vector
 from infrastructure.postgres.database import Database
+from infrastructure.vectors.packing import packed, pooled, similarities
 
-_NAMESPACE = UUID("6f1f8f0e-5a0c-4b57-9d43-0c7a5f3b2e11")
+_EXACT_UP_TO = 10_000
 _MOST_HNSW_DIMENSIONS = 4000
 
-_ADD_GENERATION = text("""
-    INSERT INTO index_generations VALUES (:tenant, :generation, :model, :fingerprint, :dimensions)
-    ON CONFLICT DO NOTHING
-""")
 # Keeps the segments from being deleted between the next statement's read and its write.
 _HOLD_DOCUMENTS = text("""
     SELECT FROM documents WHERE tenant_id = :tenant AND id IN (
-        SELECT document_id FROM segments WHERE tenant_id = :tenant AND id = ANY(CAST(:ids AS bigint[]))
+        SELECT document_id FROM segments WHERE tenant_id = :tenant AND key = ANY(CAST(:keys AS bigint[]))
     ) FOR SHARE
 """)
 _PUT = text("""
-    WITH superseded AS (
-        DELETE FROM vectors
-        WHERE tenant_id = :tenant AND segment_id = ANY(CAST(:ids AS bigint[])) AND generation_id <> :generation
+    WITH given (key, embedding, packed) AS (
+        SELECT * FROM unnest(CAST(:keys AS bigint[]), CAST(:embeddings AS halfvec[]), CAST(:packed AS bytea[]))
+    ), added AS (
+        INSERT INTO vectors (tenant_id, key, generation_id, kb_id, embedding)
+        SELECT s.tenant_id, s.key, :generation, s.kb_id, given.embedding
+        FROM given JOIN segments s ON s.tenant_id = :tenant AND s.key = given.key
+        ON CONFLICT DO NOTHING RETURNING tenant_id, key, generation_id
     )
-    INSERT INTO vectors (tenant_id, segment_id, generation_id, kb_id, embedding)
-    SELECT s.tenant_id, s.id, :generation, s.kb_id, given.embedding
-    FROM unnest(CAST(:ids AS bigint[]), CAST(:embeddings AS halfvec[])) AS given (id, embedding)
-    JOIN segments s ON s.tenant_id = :tenant AND s.id = given.id
-    ON CONFLICT DO NOTHING
+    INSERT INTO sentence_vectors SELECT added.*, given.packed FROM added JOIN given USING (key)
 """)
-_NEEDS_GRAPH = text("""
-    SELECT NOT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass(:name) AND indisvalid)
-       AND (SELECT sum(segment_count) FROM knowledge_bases WHERE tenant_id = :tenant) > :exact_up_to
-       AND EXISTS (SELECT FROM vectors WHERE tenant_id = :tenant AND generation_id = :generation
-                   OFFSET :exact_up_to)
+_HAS_GRAPH = "EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass({}) AND indisvalid)"
+_NEEDS_GRAPH = text(f"""
+    SELECT NOT {_HAS_GRAPH.format(":name")}
+       AND (SELECT sum(segment_count) FROM knowledge_bases WHERE tenant_id = :tenant) > {_EXACT_UP_TO}
+       AND EXISTS (SELECT FROM vectors WHERE tenant_id = :tenant AND generation_id = :generation OFFSET {_EXACT_UP_TO})
 """)
 # With sorting allowed, the planner passes over the graph until the tenant's rows have been analysed.
 _SEARCH_DEEPLY = text("""
     SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('hnsw.ef_search', '100', true),
            set_config('enable_sort', 'off', true)
 """)
+_DROP = text("DELETE FROM vectors WHERE tenant_id = :tenant AND generation_id = :generation")
 
 
 @dataclass(frozen=True)
@@ -57,58 +59,63 @@ class PgVectorStore:
     """
 
     database: Database
-    exact_up_to: int = 10_000
+    name = "pgvector"
 
-    async def put(self, actor: Actor, model: EmbeddingModel, vectors: dict[int, Vector]) -> None:
-        generation, ids = _generation(actor, model), list(vectors)
+    async def put(self, actor: Actor, generation: Generation, segments: Sequence[Embedded]) -> None:
+        keys = [segment.key for segment in segments]
         async with self.database.transaction(actor) as rows:
+            await rows.run(_HOLD_DOCUMENTS, keys=keys)
             await rows.run(
-                _ADD_GENERATION,
-                generation=generation,
-                model=model.name,
-                fingerprint=model.fingerprint,
-                dimensions=model.dimensions,
+                _PUT,
+                generation=generation.id,
+                keys=keys,
+                embeddings=[HalfVector(pooled(segment.sentences)) for segment in segments],
+                packed=[packed(segment.sentences) for segment in segments],
             )
-            await rows.run(_HOLD_DOCUMENTS, ids=ids)
-            embeddings = [HalfVector(list(vector)) for vector in vectors.values()]
-            await rows.run(_PUT, generation=generation, ids=ids, embeddings=embeddings)
-            needs_graph = await rows.run(
-                _NEEDS_GRAPH, name=_graph(generation), generation=generation, exact_up_to=self.exact_up_to
-            )
-        if needs_graph.scalar() and model.dimensions <= _MOST_HNSW_DIMENSIONS:
-            await self._build_graph(generation, model.dimensions)
+            needs_graph = await rows.run(_NEEDS_GRAPH, name=_graph(generation.id), generation=generation.id)
+        if needs_graph.scalar() and generation.model.dimensions <= _MOST_HNSW_DIMENSIONS:
+            await self._build_graph(generation.id, generation.model.dimensions)
 
     async def nearest(
         self,
         actor: Actor,
-        model: EmbeddingModel,
-        scope: Sequence[SearchedBase],
+        generation: Generation,
+        bases: Sequence[SearchedBase],
         vector: Vector,
+        scale: Scale,
         limit: int,
         also: Collection[int] = (),
-    ) -> dict[int, float]:
-        generation = _generation(actor, model)
-        large = sum(base.segment_count for base in scope) > self.exact_up_to
+    ) -> dict[int, Similarity]:
+        large = sum(base.segment_count for base in bases) > _EXACT_UP_TO
         async with self.database.transaction(actor) as rows:
             if large:
                 await rows.run(_SEARCH_DEEPLY)
             found = await rows.run(
-                _by_graph(generation, model.dimensions) if large else _EXACT,
-                generation=generation,
-                bases=[base.id for base in scope],
-                vector=HalfVector(list(vector)),
+                _by_graph(generation.id, generation.model.dimensions) if large else _EXACT,
+                generation=generation.id,
+                bases=[base.id for base in bases],
+                vector=HalfVector(np.asarray(vector)),
                 limit=limit,
                 also=list(also),
             )
-            return {id: -distance for id, distance in found}
+        return similarities(vector, scale, [(row.key, -row.distance, row.packed) for row in found])
+
+    async def prune(
+        self, actor: Actor, generation: Generation, existing: Callable[[Collection[int]], Awaitable[set[int]]]
+    ) -> None:
+        """Nothing to do: a foreign key deletes a segment's vectors with it."""
+
+    async def drop(self, actor: Actor, generation_id: UUID) -> None:
+        async with self.database.transaction(actor) as rows:
+            await rows.run(_DROP, generation=generation_id)
+        async with await self.database.connect_as_owner() as connection:
+            await connection.execute(f"DROP INDEX CONCURRENTLY IF EXISTS {_graph(generation_id)}")
 
     async def _build_graph(self, generation: UUID, dimensions: int) -> None:
         name = _graph(generation)
         async with await self.database.connect_as_owner() as connection:
             ours = await connection.execute(
-                "SELECT pg_try_advisory_lock(hashtextextended(%s, 0))"
-                " AND NOT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass(%s) AND indisvalid)",
-                [name, name],
+                f"SELECT pg_try_advisory_lock(hashtextextended(%s, 0)) AND NOT {_HAS_GRAPH.format('%s')}", [name, name]
             )
             if await ours.fetchone() == (True,):
                 # Parallel builds need more shared memory than a container usually has.
@@ -122,22 +129,23 @@ class PgVectorStore:
                 )
 
 
-def _generation(actor: Actor, model: EmbeddingModel) -> UUID:
-    return uuid5(_NAMESPACE, f"{actor.tenant}/{model.fingerprint}")
-
-
 def _graph(generation: UUID) -> str:
     return f"vectors_hnsw_{generation.hex}"
 
 
 def _nearest(embedding: str, generation: str) -> TextClause:
-    scope = f"tenant_id = :tenant AND generation_id = {generation} AND kb_id = ANY(:bases)"
     return text(f"""
-        (SELECT segment_id, {embedding} <#> :vector AS distance FROM vectors WHERE {scope}
-         ORDER BY distance LIMIT :limit)
-        UNION ALL
-        SELECT segment_id, embedding <#> :vector FROM vectors
-        WHERE tenant_id = :tenant AND segment_id = ANY(CAST(:also AS bigint[])) AND generation_id = :generation
+        SELECT key, distance, (
+            SELECT packed FROM sentence_vectors s
+            WHERE s.tenant_id = :tenant AND s.key = found.key AND s.generation_id = :generation
+        ) FROM (
+            (SELECT key, {embedding} <#> :vector AS distance FROM vectors
+             WHERE tenant_id = :tenant AND generation_id = {generation} AND kb_id = ANY(:bases)
+             ORDER BY distance LIMIT :limit)
+            UNION
+            SELECT key, embedding <#> :vector FROM vectors
+            WHERE tenant_id = :tenant AND key = ANY(CAST(:also AS bigint[])) AND generation_id = :generation
+        ) found
     """)
 
 

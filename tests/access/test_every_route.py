@@ -17,7 +17,9 @@ from tests.support.api import refusal
 
 OPEN = {"/", "/ai/health"}
 
-_APP = create_app(Container(settings=Settings(database_url="unused", root_key="unused")).services(), 1, None)
+_APP = create_app(
+    Container(settings=Settings(database_url="unused", root_key="unused", secret_key="unused")).services(), 1, None
+)
 ROUTES = [
     pytest.param(method, route.path_format, handler.opt.get("needs"), id=f"{method} {route.path_format}")
     for route in _APP.routes
@@ -53,6 +55,8 @@ def things(admin, server, path):
         "kbId": admin.new_base,
         "documentId": lambda: document()["documentId"],
         "jobId": lambda: document()["jobId"],
+        "segmentId": lambda: admin.segments(document()["documentId"])[0]["id"],
+        "entryId": lambda: admin.ok("POST", "/admin/kb/entries", json={"question": "Q?", "answer": "A."})["id"],
         "sessionId": session,
     }
     return {name: makers[name]() for name in re.findall(r"{(\w+)}", path)}
@@ -101,6 +105,28 @@ def test_another_tenants_id_is_not_found(admin, server, method, path, needs):
     assert call(admin, method, path, ids).is_success
 
 
-def test_only_chatting_is_open_to_a_chat_only_key():
-    open_to_it = {route.values[1] for route in ROUTES if route.values[2].permission in CHAT_ONLY}
-    assert [path for path in open_to_it if not path.startswith("/ai/")] == ["/me"]
+@pytest.mark.parametrize(("method", "path", "needs"), ROUTES)
+def test_a_route_asks_for_the_permission_of_its_area(method, path, needs):
+    areas = {
+        "/me": "chat",
+        "/ai/": "chat",
+        "/admin/(tenants|service-keys)": "operate",
+        "/admin/(users|keys)": "access.manage",
+        "/admin/changes": "changes.read",
+        "/admin/(llm|embedding)/": "models.manage",
+        "/admin/kb/": "knowledge.read" if method == "GET" else "knowledge.write",
+        "/admin/rag/": "knowledge.read",
+        "/admin/sessions": "sessions.read",
+    }
+    assert [permission for area, permission in areas.items() if re.match(area, path)] == [needs.permission]
+
+
+def test_asking_for_a_routes_methods_needs_no_key(server):
+    assert replace(server.root, key=None).request("OPTIONS", "/ai/chat").status_code == 204
+
+
+def test_the_described_errors_are_the_ones_that_callers_get(server):
+    responses = server.root.read("/schema/openapi.json")["paths"]["/ai/chat"]["post"]["responses"]
+    assert set(responses["200"]["content"]) == {"application/json", "text/event-stream"}
+    assert set(responses) == {"200", "default"}
+    assert responses["default"]["content"]["application/json"]["schema"]["required"] == ["code", "message"]

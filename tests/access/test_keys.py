@@ -14,7 +14,7 @@ from tests.support.api import refusal
         ("team_lead", "chat knowledge.read sessions.read"),
         ("department_head", "chat knowledge.read sessions.read"),
         ("quality", "changes.read chat knowledge.read sessions.read"),
-        ("admin", "access.manage changes.read chat knowledge.read knowledge.write sessions.read"),
+        ("admin", "access.manage changes.read chat knowledge.read knowledge.write models.manage sessions.read"),
     ],
 )
 def test_each_role_has_its_permissions(admin, role, permissions):

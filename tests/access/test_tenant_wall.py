@@ -10,6 +10,7 @@ from domain.errors import Unavailable
 from infrastructure.postgres.database import Database
 from infrastructure.postgres.migrate import migrate
 from infrastructure.postgres.tables import metadata
+from infrastructure.postgres.vault import Vault
 from tests.support.shop import ABOUT_RETURNS
 
 OUR_TABLES = "SELECT oid, relname FROM pg_class WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace"
@@ -23,7 +24,7 @@ def owner(server):
 
 def as_the_product(server, tenant, statement):
     async def run():
-        database = Database(server.settings["database_url"], 1)
+        database = Database(server.settings["database_url"], 1, Vault("unused"))
         try:
             async with database.transaction(Actor.system(tenant)) as rows:
                 return (await rows.connection.execute(text(statement))).all()

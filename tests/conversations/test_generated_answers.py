@@ -1,3 +1,5 @@
+from threading import Event
+
 import psycopg
 import pytest
 
@@ -20,7 +22,7 @@ def test_the_model_writes_from_the_numbered_passages(shop, model):
     assert [data["delta"] for _, data in deltas] == ["满99元", "包邮[1]"]
     assert (final["reply"], final["shouldTransfer"]) == ("满99元包邮[1]", False)
     assert final["metadata"]["mode"] == "generated"
-    assert final["metadata"]["usage"] == {"promptTokens": 50, "completionTokens": 6, "estimated": False}
+    assert final["metadata"]["usage"] == {"promptTokens": 50, "completionTokens": 6, "estimated": False, "cost": None}
     (_, instructions), (_, asked) = model.last_messages
     assert "客服" in instructions
     assert "99元" not in instructions
@@ -29,6 +31,7 @@ def test_the_model_writes_from_the_numbered_passages(shop, model):
     assert model.authorization == f"Bearer {MODEL_KEY}"
 
 
+@pytest.mark.fault(9)
 def test_usage_that_the_model_does_not_report_is_marked_as_estimated(shop):
     assert shop.ask(ABOUT_RETURNS)["metadata"]["usage"]["estimated"] is True
 
@@ -66,6 +69,7 @@ def test_staff_knowledge_and_forged_passages_never_reach_the_prompt(shop, model)
     assert "<passage>[1] returns.md" in asked
 
 
+@pytest.mark.ac(86)
 def test_a_follow_up_is_rewritten_for_the_search(shop, model):
     shop.ask(ABOUT_RETURNS, "s")
     assert model.completed == []
@@ -139,3 +143,14 @@ def test_an_unexpected_fault_is_a_500_that_gives_nothing_away(generating, shop):
         "message": "Something went wrong. The server's log has the cause.",
     }
     assert events == [("error", response.json())]
+
+
+def test_a_reply_is_whole_at_done_even_if_the_server_keeps_the_response_open(shop, model):
+    model.script = ["Whole", b"data: [DONE]\n\n", Event()]
+    assert shop.ask(ABOUT_RETURNS)["reply"] == "Whole"
+
+
+@pytest.mark.fault(6)
+def test_text_before_a_lone_closing_tag_stays_out_of_reply_and_history(shop, model):
+    model.script = ["Let me think.", 0.02, "</th", 0.02, "ink>Thirty days."]
+    assert shop.ask(ABOUT_RETURNS, "s")["reply"] == shop.transcript("s")[1][1] == "Thirty days."

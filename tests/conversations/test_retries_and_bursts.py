@@ -1,6 +1,9 @@
+import random
+import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
+import psycopg
 import pytest
 
 from tests.support.api import refusal
@@ -26,14 +29,50 @@ def test_retries_that_overlap_the_first_attempt_wait_for_it(shop, model):
     assert (len(model.streamed), len(shop.transcript("s"))) == (1, 2)
 
 
-def test_a_retry_takes_the_place_of_an_attempt_that_failed(shop, model):
+def test_a_retry_of_an_attempt_that_failed_is_answered_anew(shop, model):
     model.status = 500
     assert shop.chat(ABOUT_RETURNS, "s", key="k").status_code == 503
     model.status = 200
 
     answer = shop.ask(ABOUT_RETURNS, "s", key="k")
 
-    assert shop.transcript("s") == [("user", ABOUT_RETURNS, "success"), ("assistant", answer["reply"], "success")]
+    assert shop.transcript("s")[1::2] == [("assistant", "", "failed"), ("assistant", answer["reply"], "success")]
+    assert len(model.last_messages) == 2
+    assert shop.ask(ABOUT_RETURNS, "s", key="k") == answer
+
+
+@pytest.mark.fault(1)
+def test_retries_that_hang_up_at_any_moment_leave_no_session_stuck(shop, model):
+    model.script = ["Half", Event()]
+
+    def hang_up(number):
+        with shop.streaming(ABOUT_RETURNS, f"s{number % 2}", key="k"):
+            time.sleep(random.Random(number).random() / 40)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(hang_up, range(200)))
+
+    for session in ("s0", "s1"):
+        eventually(lambda s=session: {status for _, _, status in shop.transcript(s)} == {"success", "interrupted"}, 10)
+
+
+def test_a_reply_that_could_not_be_stored_is_stored_once_it_can_be(generating, shop, model):
+    model.script = ["One ", go_on := Event(), "answer"]
+    url = generating.settings["database_url"]
+    with (
+        psycopg.connect(url) as holder,
+        psycopg.connect(url, autocommit=True) as other,
+        shop.streaming(ABOUT_RETURNS, "s") as events,
+    ):
+        next(event for event in events if event[0] == "message")
+        holder.execute("SELECT FROM sessions WHERE tenant_id = %s FOR UPDATE", [shop.tenant])
+        go_on.set()
+        cut = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE %s = ANY(pg_blocking_pids(pid))"
+        eventually(lambda: other.execute(cut, [holder.info.backend_pid]).fetchall())
+        assert list(events)[-1][1]["code"] == "database_unavailable"
+
+    assert shop.ask(ABOUT_RETURNS, "s")["reply"] == "One answer"
+    assert shop.transcript("s")[1] == ("assistant", "One answer", "success")
 
 
 @pytest.fixture
@@ -71,3 +110,16 @@ def test_a_killed_process_does_not_keep_its_session(shop, model, second_process)
 
     assert shop.ask(ABOUT_RETURNS, "s")["reply"] == "Whole"
     assert [status for _, _, status in shop.transcript("s")] == ["success", "interrupted", "success", "success"]
+
+
+def test_a_server_that_stops_tells_those_it_was_answering(shop, model, second_process):
+    model.script, there = ["Half ", Event()], shop.at(second_process)
+    with ThreadPoolExecutor(2) as pool:
+        whole, streamed = pool.submit(there.chat, ABOUT_RETURNS, "a"), pool.submit(there.events, ABOUT_RETURNS, "b")
+        eventually(lambda: model.open_streams == 2)
+        second_process.stop()
+
+    assert (whole.result().status_code, whole.result().json()["code"]) == (503, "stopping")
+    assert streamed.result()[-1] == ("error", whole.result().json())
+    assert [shop.transcript(session)[1] for session in "ab"] == [("assistant", "Half ", "interrupted")] * 2
+    assert "Traceback" not in second_process.output

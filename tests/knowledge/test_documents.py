@@ -58,7 +58,8 @@ def test_documents_are_filtered_and_paged(admin):
     assert names(kbId=base, pageSize=2, page=2) == (["a.txt"], 3)
     assert names(status="failed") == (["broken.pdf"], 1)
     assert refusal(admin.get(DOCUMENTS, pageSize=201)) == (400, "pageSize")
-    assert refusal(admin.get(DOCUMENTS, status="lost")) == (400, "status")
+    assert refusal(admin.get(DOCUMENTS, kb_id=base)) == (400, "kb_id")
+    assert admin.get(DOCUMENTS, status="lost").json()["message"].endswith("pending, processing, completed, failed.")
 
 
 @pytest.mark.ac(59, 60, 61)
@@ -156,7 +157,7 @@ def test_a_file_that_failed_under_a_wrong_name_can_be_uploaded_under_the_right_o
 @pytest.mark.parametrize(
     ("name", "size", "status", "said"),
     [
-        ("setup.exe", 10, 400, "pdf, docx, doc, xlsx"),
+        ("setup.exe", 10, 400, "pdf, docx, doc"),
         ("README", 10, 400, "supported format"),
         ("empty.txt", 0, 400, "empty"),
         ("big.txt", 20 * 2**20 + 1, 413, "20 MB"),
@@ -181,6 +182,8 @@ def test_an_upload_never_lands_in_a_base_that_it_did_not_name(server, admin):
     assert attempt(files=file, data={"kbId": "staff"}) == (400, "kbId")
     assert attempt(files=file, data={"kbId": str(uuid4())})[0] == 404
     assert attempt(files=file, data={"kbId": server.new_tenant().new_base()})[0] == 404
+    admin.new_base(type="general", audience="staff")
+    assert attempt(files=file) == (400, "kbId")
     assert admin.read(DOCUMENTS)["total"] == 0
 
 

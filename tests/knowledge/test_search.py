@@ -39,12 +39,25 @@ def test_words_and_codes_are_found_inside_unspaced_text(notes, question, source)
 
 @pytest.mark.ac(16)
 def test_a_question_in_other_words_is_found_by_meaning(quoting_shop):
-    answer = quoting_shop.ask("Is my water boiler guaranteed if it breaks?")
-    assert answer["metadata"]["retrieval"] == ["keywords", "vectors"]
-    [trace] = quoting_shop.read(f"/admin/sessions/{quoting_shop.read('/admin/sessions')['items'][0]['id']}")["trace"]
-    best = next(step for step in trace["steps"] if step["name"] == "retrieval")["output"]["hits"][0]
-    document = next(d for d in quoting_shop.read("/admin/kb/documents")["items"] if d["name"] == "returns.md")
-    assert best["segmentId"] == quoting_shop.segments(document["id"])[2]["id"]
+    found = quoting_shop.lab("Is my water boiler guaranteed if it breaks?")
+    assert (found["retrieval"], found["results"][0]["headings"]) == (["keywords", "vectors"], ["Warranty"])
+
+
+def test_traditional_characters_and_typing_errors_are_forgiven(quoting_shop):
+    assert "满99元" in quoting_shop.ask("訂單滿多少元包郵？")["reply"]
+    assert quoting_shop.lab("ketle warrenty")["results"][0]["headings"] == ["Warranty"]
+
+
+def test_a_passage_that_stands_twice_is_no_less_certain(quoting_shop):
+    before = quoting_shop.ask(ABOUT_RETURNS)["confidence"]
+    quoting_shop.index("copy.md", RETURNS + "\n")
+    assert quoting_shop.ask(ABOUT_RETURNS)["confidence"] > before - 0.05
+
+
+def test_a_question_that_several_passages_answer_is_not_in_doubt(admin):
+    for place in ("北京", "上海", "广州", "成都", "杭州", "西安"):
+        admin.index(f"{place}.txt", f"{place}仓库每天下午发货。")
+    assert admin.ask("什么时候发货？")["shouldTransfer"] is False
 
 
 def test_an_english_model_is_not_trusted_with_chinese(notes):

@@ -1,20 +1,27 @@
+"""One contract, for every vector store."""
+
 import asyncio
-from contextlib import aclosing
+from dataclasses import dataclass
+from uuid import uuid4
 
 import numpy as np
 import psycopg
 import pytest
 
 from domain.access.actor import Actor
+from domain.knowledge.ports import Embedded
 from domain.knowledge.search import SearchedBase
-from domain.models.embedding import EmbeddingModel
+from domain.knowledge.vector_index import Generation
+from domain.models.embedding import EmbeddingModel, Scale
 from infrastructure.postgres.database import Database
 from infrastructure.postgres.migrate import migrate
+from infrastructure.postgres.vault import Vault
 from infrastructure.vectors.pgvector_store import PgVectorStore
+from infrastructure.vectors.qdrant_store import QdrantStore
 from tests.support.waiting import eventually
 
-MODEL = EmbeddingModel("test", "first", 16, {})
 QUESTION = np.eye(16)[0]
+AS_COSINE = Scale(0, 1, 0.1)
 
 
 def around(count, spread, seed):
@@ -22,81 +29,135 @@ def around(count, spread, seed):
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
-def add_segments(url, tenant, count):
-    with psycopg.connect(url) as connection:
-        connection.execute("INSERT INTO tenants VALUES (%s, 'x', now())", [tenant])
-        [(base,)] = connection.execute(
-            "INSERT INTO knowledge_bases (tenant_id, id, version, created_at, name, type, audience, description,"
-            " priority, enabled, chunk_size, chunk_overlap, segment_count) VALUES"
-            " (%s, gen_random_uuid(), 1, now(), 'x', 'faq', 'public', '', 0, true, 500, 50, %s) RETURNING id",
-            [tenant, count],
-        )
-        connection.execute(
-            "INSERT INTO documents (tenant_id, id, job_id, kb_id, name, size, digest, created_at, stage, run,"
-            " warnings, segment_count, vector_count) VALUES (%s, %s, %s, %s, 'x', 1, '', now(), 'read', 1, '{}', 0, 0)",
-            [tenant, base, base, base],
-        )
-        ids = connection.execute(
-            "INSERT INTO segments (tenant_id, kb_id, document_id, position, content, headings, terms)"
-            " SELECT %s, %s, %s, n, '', '[]', '' FROM generate_series(1, %s) n RETURNING id",
-            [tenant, base, base, count],
-        )
-        return Actor.system(tenant), [SearchedBase(base, 0, 1, count)], [id for (id,) in ids]
+def new_generation():
+    return Generation(uuid4(), "any", EmbeddingModel("test", "test", 16, {}), None)
 
 
-@pytest.fixture
+@dataclass
+class Shelf:
+    """One knowledge base's segments, in the store under test."""
+
+    run: object
+    store: object
+    actor: Actor
+    base: SearchedBase
+    keys: list
+
+    def put(self, generation, vectors, keys=None):
+        segments = [
+            Embedded(key, self.base.id, np.atleast_2d(v)) for key, v in zip(keys or self.keys, vectors, strict=True)
+        ]
+        self.run(self.store.put(self.actor, generation, segments))
+
+    def nearest(self, generation, limit=10, also=()):
+        return self.run(self.store.nearest(self.actor, generation, [self.base], QUESTION, AS_COSINE, limit, also))
+
+    def exact(self, vectors, limit):
+        return [self.keys[index] for index in np.argsort(-vectors @ QUESTION)[:limit]]
+
+
+@pytest.fixture(scope="module")
 def url(new_database):
     migrate(url := new_database())
     return url
 
 
-def with_store(url, scenario):
-    async def run():
-        async with aclosing(_Closing(url, 2)) as database:
-            return await scenario(PgVectorStore(database))
+@pytest.fixture(params=["pgvector", "qdrant"])
+def shelf(request, url, tmp_path):
+    database = Database(url, 2, Vault("unused"))
+    store = PgVectorStore(database) if request.param == "pgvector" else QdrantStore(str(tmp_path), None)
 
-    return asyncio.run(run())
+    def make(count, tenant=None):
+        tenant, base = tenant or uuid4().hex, uuid4()
+        with psycopg.connect(url) as connection:
+            connection.execute("INSERT INTO tenants VALUES (%s, 'x', now()) ON CONFLICT DO NOTHING", [tenant])
+            connection.execute(
+                "INSERT INTO knowledge_bases VALUES"
+                " (%s, %s, 1, now(), 'x', 'faq', 'public', '', 0, true, 500, 50, NULL, 1, %s)",
+                [tenant, base, count],
+            )
+            connection.execute(
+                "INSERT INTO documents (tenant_id, id, job_id, kb_id, name, size, digest, created_at, kind, edited,"
+                " stage, run, warnings, segment_count, vector_count)"
+                " VALUES (%s, %s, %s, %s, 'x', 1, '', now(), 'file', false, 'read', 1, '{}', 0, 0)",
+                [tenant, base, base, base],
+            )
+            keys = connection.execute(
+                "INSERT INTO segments (tenant_id, id, kb_id, document_id, position, content, headings, terms)"
+                " SELECT %s, gen_random_uuid(), %s, %s, n, '', '[]', '' FROM generate_series(1, %s) n RETURNING key",
+                [tenant, base, base, count],
+            ).fetchall()
+        searched = SearchedBase(base, "x", "faq", 0, 1, count)
+        return Shelf(runner.run, store, Actor.system(tenant), searched, [key for (key,) in keys])
+
+    with asyncio.Runner() as runner:
+        yield make
+        runner.run((store if request.param == "qdrant" else database).close())
 
 
-class _Closing(Database):
-    aclose = Database.close
+def best_first(found):
+    return sorted(found, key=lambda key: -found[key].whole)
 
 
-def exact_top(ids, vectors, limit):
-    return [ids[index] for index in np.argsort(-vectors @ QUESTION)[:limit]]
+def test_the_nearest_of_the_scope_are_found_with_those_asked_for(shelf):
+    mine, generation, vectors = shelf(30), new_generation(), around(30, 1.0, 1)
+    out_of_scope = shelf(5, mine.actor.tenant)
+    mine.put(generation, vectors)
+    mine.put(generation, vectors)  # a job may run twice
+    out_of_scope.put(generation, around(5, 0.01, 2))
+    *ranked, farthest = mine.exact(vectors, 30)
+
+    found = mine.nearest(generation, 3, also=[farthest, ranked[0]])
+
+    assert best_first(found) == [*ranked[:3], farthest]
+    assert found[ranked[0]].whole == pytest.approx(vectors[:, 0].max(), abs=0.01)
+
+
+def test_one_close_sentence_counts_for_more_than_its_share(shelf):
+    mine, generation = shelf(1), new_generation()
+    mine.put(generation, [np.eye(16)[:4]])
+    [similarity] = mine.nearest(generation).values()
+    assert (similarity.whole, similarity.focused) == pytest.approx((0.5, 0.996), abs=0.005)
+
+
+@pytest.mark.fault(13)
+def test_generations_of_equal_size_never_meet_and_are_dropped_apart(shelf):
+    mine, old, new, vectors = shelf(4), new_generation(), new_generation(), around(4, 1.0, 3)
+    mine.put(old, vectors)
+    mine.put(new, vectors[2:], mine.keys[2:])
+    assert set(mine.nearest(new, also=mine.keys)) == set(mine.keys[2:])
+
+    for _ in range(2):
+        mine.run(mine.store.drop(mine.actor, new.id))
+
+    assert set(mine.nearest(old)) == set(mine.keys)
+
+
+def test_the_vectors_of_deleted_segments_are_forgotten(shelf, url):
+    mine, generation = shelf(4), new_generation()
+    mine.put(generation, around(4, 1.0, 4))
+    with psycopg.connect(url) as connection:
+        connection.execute("DELETE FROM segments WHERE key = %s", [mine.keys[0]])
+
+    async def existing(keys):
+        return set(keys) - {mine.keys[0]}
+
+    mine.run(mine.store.prune(mine.actor, generation, existing))
+
+    assert set(mine.nearest(generation)) == set(mine.keys[1:])
 
 
 @pytest.mark.fault(12)
-def test_a_small_tenant_beside_a_large_closer_one_gets_its_exact_results(url):
-    large, large_scope, large_ids = add_segments(url, "large", 50_000)
-    small, small_scope, small_ids = add_segments(url, "small", 20)
+@pytest.mark.parametrize("shelf", ["pgvector"], indirect=True)
+def test_a_small_tenant_beside_a_large_closer_one_gets_its_exact_results(shelf, url):
+    (large, of_large), (small, of_small) = (shelf(50_000), new_generation()), (shelf(20), new_generation())
     close, far = around(50_000, 0.2, 1), around(20, 3.0, 2)
+    large.put(of_large, close)
+    small.put(of_small, far)
 
-    async def scenario(store):
-        await store.put(large, MODEL, dict(zip(large_ids, close.tolist(), strict=True)))
-        await store.put(small, MODEL, dict(zip(small_ids, far.tolist(), strict=True)))
-        return [
-            await store.nearest(actor, MODEL, scope, QUESTION.tolist(), 10)
-            for actor, scope in ((small, small_scope), (large, large_scope))
-        ]
-
-    of_small, of_large = with_store(url, scenario)
-
-    assert sorted(of_small, key=of_small.get, reverse=True) == exact_top(small_ids, far, 10)
-    assert len(set(of_large) & set(exact_top(large_ids, close, 12))) >= 9
-    with psycopg.connect(url) as connection:
-        connection.autocommit = True
+    assert best_first(small.nearest(of_small)) == small.exact(far, 10)
+    assert len(set(large.nearest(of_large)) & set(large.exact(close, 12))) >= 9
+    large.run(large.store.database.close())  # a connection reports its statistics when it ends
+    with psycopg.connect(url, autocommit=True) as connection:
         scans = "SELECT idx_scan FROM pg_stat_user_indexes WHERE indexrelname LIKE '%hnsw%'"
         eventually(lambda: connection.execute(scans).fetchall() == [(1,)], 10)
-
-
-def test_vectors_of_two_models_of_equal_size_never_meet(url):
-    actor, scope, ids = add_segments(url, "shop", 4)
-    second, vectors = EmbeddingModel("test", "second", 16, {}), around(4, 1.0, 3)
-
-    async def scenario(store):
-        await store.put(actor, MODEL, dict(zip(ids[:2], vectors[:2].tolist(), strict=True)))
-        await store.put(actor, second, dict(zip(ids[2:], vectors[2:].tolist(), strict=True)))
-        return await store.nearest(actor, second, scope, QUESTION.tolist(), 10, also=ids)
-
-    assert with_store(url, scenario) == pytest.approx({ids[2]: vectors[2, 0], ids[3]: vectors[3, 0]}, abs=1e-3)

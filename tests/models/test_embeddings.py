@@ -4,15 +4,19 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer
 
+from bootstrap.choices import default_embedding
 from bootstrap.settings import Settings
-from infrastructure.embeddings.local import LocalEmbeddings
+from infrastructure.embeddings.registry import EmbedderRegistry
 from tests.support.tiny_model import write_tiny_model
 
 
 def load(folder):
-    embeddings = LocalEmbeddings(str(folder), None, None)
-    asyncio.run(embeddings.load_if_on_disk())
-    return embeddings.embedder
+    choice = default_embedding(Settings(embedding_model=str(folder)))
+    return asyncio.run(EmbedderRegistry(None, choice).open(choice))
+
+
+def of_question(embedder, text):
+    return asyncio.run(embedder.embed_questions([text]))[0]
 
 
 @pytest.mark.parametrize(
@@ -20,16 +24,20 @@ def load(folder):
 )
 def test_bge_takes_the_cls_state_and_instructs_only_questions(tmp_path, minilm, folder, exported_from):
     table = write_tiny_model(tmp_path / folder, minilm / "tokenizer.json", exported_from)
-    tokenizer, embedder = Tokenizer.from_file(minilm / "tokenizer.json").compile(), load(tmp_path / folder)
+    tokenizer, embedder = Tokenizer.from_file(str(minilm / "tokenizer.json")), load(tmp_path / folder)
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
 
     def cls_state(text):
-        rows = table[tokenizer.encode(text, padding=None, truncation=None).ids]
+        rows = table[tokenizer.encode(text).ids]
         state = rows[0] + rows.sum(axis=0)
         return pytest.approx(state / np.linalg.norm(state), abs=1e-5)
 
     passages = ["a rather longer passage, 300 tokens " * 40, "中文", "return policy"]
-    assert asyncio.run(embedder.embed_passages(passages)) == [cls_state(passage) for passage in passages]
-    assert asyncio.run(embedder.embed_question("中文")) == cls_state("为这个句子生成表示以用于检索相关文章：中文")
+    assert [list(vector) for vector in asyncio.run(embedder.embed_passages(passages))] == [
+        cls_state(passage) for passage in passages
+    ]
+    assert of_question(embedder, "中文") == cls_state("为这个句子生成表示以用于检索相关文章：中文")
 
 
 def test_other_models_take_the_mean_and_have_another_fingerprint(tmp_path, minilm):
@@ -39,8 +47,8 @@ def test_other_models_take_the_mean_and_have_another_fingerprint(tmp_path, minil
     plain, moved, bge = (load(tmp_path / name) for name in ("plain", "moved", "bge"))
 
     total = table[[101, 7592, 102]].sum(axis=0)  # [CLS] hello [SEP]
-    assert asyncio.run(plain.embed_question("hello")) == pytest.approx(total / np.linalg.norm(total), abs=1e-5)
-    assert plain.model.fingerprint == moved.model.fingerprint != bge.model.fingerprint
+    assert of_question(plain, "hello") == pytest.approx(total / np.linalg.norm(total), abs=1e-5)
+    assert plain.fingerprint == moved.fingerprint != bge.fingerprint
 
 
 def test_the_end_of_a_text_past_the_token_limit_still_counts(minilm):
@@ -48,6 +56,6 @@ def test_the_end_of_a_text_past_the_token_limit_still_counts(minilm):
     endings = ["Kettles have a two-year warranty. " * 20, "Parcels are sent by courier. " * 20]
 
     vectors = np.array(asyncio.run(embedder.embed_passages([filler + ending for ending in endings])))
-    about_kettles, about_parcels = vectors @ asyncio.run(embedder.embed_question("kettle warranty"))
+    about_kettles, about_parcels = vectors @ of_question(embedder, "kettle warranty")
 
     assert about_kettles > about_parcels + 0.1

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from domain.conversations.declining import NO_ANSWER, DeclineFilter
-from domain.models.chat import Finished, ModelUnavailable, Usage
+from domain.models.chat import ModelUnavailable, Retracted, Usage
 from domain.models.reasoning import ReasoningFilter
 from infrastructure.llm.chunks import ChunkReader
 
@@ -25,11 +25,12 @@ def pieces(whole, cuts):
     return [whole[start:end] for start, end in pairwise(edges)]
 
 
+@pytest.mark.fault(6, 9)
 @given(cuts)
 def test_a_stream_reads_the_same_however_the_network_splits_it(cuts):
     reader = ChunkReader()
     assert "".join(map(reader.feed, pieces(STREAM, cuts))) == "你好，世界"
-    assert reader.finish() == Finished(Usage(7, 3), cut_short=True)
+    assert (reader.finish(), reader.usage, reader.finish_reason) == ("", Usage(7, 3), "length")
 
 
 @pytest.mark.parametrize("stream", [b"<html>Welcome</html>\n", b"data: {nonsense\n", b'data: {"choices": 3}\n', b""])
@@ -39,20 +40,27 @@ def test_what_is_not_a_completion_is_a_failure(stream):
         reader.feed(stream) or reader.finish()
 
 
+@pytest.mark.fault(6)
 @given(
     st.sampled_from(
         [
-            ("\n<think>a < b </thin</think>\n\nAnswer <b>", "Answer <b>"),
-            ("<thinking aloud> is text", "<thinking aloud> is text"),
-            ("<think>never closed", ""),
-            ("<th", "<th"),
+            ("\n<think>a < b </thin</think>\n\nAnswer <b>", False, "Answer <b>"),
+            ("One<think>hm</think> two", False, "One two"),
+            ("<thinking aloud> is text", False, "<thinking aloud> is text"),
+            ("<think>never closed", False, ""),
+            ("<th", False, "<th"),
+            ("hm, hm</think>\nAnswer", False, "Answer"),
+            ("hm, hm</think>\nAnswer", True, "Answer"),
         ]
     ),
     cuts,
 )
 def test_reasoning_stays_out_of_the_reply(case, cuts):
-    reasoning = ReasoningFilter()
-    assert "".join(map(reasoning.feed, pieces(case[0], cuts))) + reasoning.finish() == case[1]
+    (sent, begins_inside, expected), reply = case, ""
+    reasoning = ReasoningFilter(begins_inside)
+    for shown in [*(shown for piece in pieces(sent, cuts) for shown in reasoning.feed(piece)), *reasoning.finish()]:
+        reply = "" if shown == Retracted() and not begins_inside else reply + shown
+    assert reply == expected
 
 
 @given(st.lists(st.sampled_from(["[", "[NO", "[1]", "_ANSWER]", "好", NO_ANSWER]), max_size=6).map("".join), cuts)

@@ -7,7 +7,7 @@ def test_ingest_takes_a_folder_and_names_each_failure(server, admin, tmp_path):
         "returns.md": RETURNS,
         "deep/配送 说明.md": DELIVERY,
         "broken.pdf": "not a PDF",
-        "logo.png": "x",
+        "logo.psd": "x",
         ".hidden.md": "x",
         "~$lock.docx": "x",
     }.items():
@@ -23,6 +23,19 @@ def test_ingest_takes_a_folder_and_names_each_failure(server, admin, tmp_path):
     assert "100%" in result.stderr
     indexed = admin.read("/admin/kb/documents", kbId=base, status="completed")["items"]
     assert {document["name"] for document in indexed} == {"returns.md", "配送 说明.md"}
+
+
+def test_ingesting_a_changed_file_replaces_it_but_not_its_namesake(server, admin, tmp_path):
+    for folder, text in (("a", "The return period is 7 days."), ("b", "The shop opens at nine.")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "policy.md").write_text(text)
+    server.command("ingest", tmp_path, "--tenant", admin.tenant)
+    (tmp_path / "a/policy.md").write_text("Send it back within a month.")
+
+    assert server.command("ingest", tmp_path, "--tenant", admin.tenant).returncode == 0
+
+    held = {admin.segments(document["id"])[0]["content"] for document in admin.read("/admin/kb/documents")["items"]}
+    assert held == {"Send it back within a month.", "The shop opens at nine."}
 
 
 def test_ask_shows_the_reply_and_its_sources(generating, shop, model):

@@ -1,6 +1,4 @@
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psycopg
 import pytest
@@ -42,24 +40,8 @@ def test_jobs_whose_worker_was_killed_finish_without_duplicates(own_server, new_
     ]
 
 
-@pytest.fixture
-def refusing_hub():
-    class Refuse(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_error(403)
-
-    with HTTPServer(("127.0.0.1", 0), Refuse) as hub:
-        threading.Thread(target=hub.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{hub.server_port}"
-        hub.shutdown()
-
-
-def test_without_the_embedding_model_keywords_serve_until_it_is_there(
-    own_server, new_database, refusing_hub, tmp_path, minilm
-):
-    server = own_server(
-        database_url=new_database(), embedding_model="", HF_ENDPOINT=refusing_hub, HF_HOME=tmp_path / "hub"
-    )
+def test_without_the_embedding_model_keywords_serve_until_it_is_there(own_server, new_database, site, tmp_path, minilm):
+    server = own_server(database_url=new_database(), embedding_model="", HF_ENDPOINT=site.url, HF_HOME=tmp_path / "hub")
     admin = server.start().new_tenant()
     admin.index("returns.md", RETURNS)
 
@@ -93,9 +75,9 @@ def test_a_new_embedding_model_replaces_the_old_ones_vectors(own_server, new_dat
     admin = admin.at(server.start(embedding_model=tmp_path / "tiny"))
 
     assert admin.ask(ABOUT_RETURNS)["sources"]
-    eventually(lambda: document(admin)["status"] == "completed")
-    generations = "SELECT model, vector_dims(embedding) FROM vectors JOIN index_generations ON id = generation_id"
-    eventually(lambda: stored(url, generations) == [("tiny", 24)] * 3)
+    eventually(lambda: admin.read("/admin/embedding/config")["index"]["serving"] == "tiny")
+    generations = "SELECT vector_dims(embedding) FROM vectors"
+    eventually(lambda: stored(url, generations) == [(24,)] * 3)
 
 
 @pytest.mark.parametrize(

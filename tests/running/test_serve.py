@@ -78,6 +78,19 @@ def test_the_data_is_found_again_after_kill_9(own_server, victims):
     eventually(lambda: not living(started))
 
 
+def test_the_embedded_database_is_started_again_if_it_dies(own_server):
+    server = own_server().start()
+    admin = server.new_tenant()
+    admin.index("returns.md", RETURNS)
+    [postgres] = [child for child in psutil.Process(server.process.pid).children() if child.name() == "postgres"]
+
+    postgres.kill()
+
+    eventually(lambda: "starting it again" in server.output and admin.get("/ai/health").status_code == 200)
+    assert admin.ask(ABOUT_RETURNS)["sources"]
+    assert server.stop() == 0
+
+
 def test_a_second_server_on_the_same_folder_or_port_is_refused(own_server, tmp_path):
     server = own_server(root_key="a-key-that-was-configured").start()
 
@@ -129,6 +142,9 @@ def test_a_model_that_cannot_be_reached_is_a_503(own_server, new_database):
     [
         ({"top_k": "many"}, "", "CASEWRIGHT_TOP_K"),
         ({"llm_model": "m"}, "", "CASEWRIGHT_LLM_BASE_URL"),
+        ({"llm_model": "m", "llm_base_url": "http://me:hunter2@127.0.0.1/v1"}, "", "CASEWRIGHT_LLM_BASE_URL"),
+        ({"database_url": "postgresql://me:hunter2%@/db"}, "", "malformed"),
+        ({"confidence_file": "nowhere.json"}, "", "CASEWRIGHT_CONFIDENCE_FILE"),
         ({}, "prot = 1", "unknown field `prot`"),
         ({}, "port =", "cannot be read"),
         ({}, 'database_url = "postgresql+psycopg://me:hunter2@/db?host=/nonexistent"', "database cannot be used"),

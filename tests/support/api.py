@@ -53,9 +53,9 @@ class Api:
     def new_base(self, **fields):
         return self.ok("POST", "/admin/kb/knowledge-bases", json={"name": "Base", "type": "faq", **fields})["id"]
 
-    def upload(self, name, content, kb_id=None):
+    def upload(self, name, content, kb_id=None, **form):
         content = content.encode() if isinstance(content, str) else content
-        form = {"kbId": kb_id} if kb_id else {}
+        form |= {"kbId": kb_id} if kb_id else {}
         return self.request("POST", "/admin/kb/documents", files={"file": (name, content)}, data=form)
 
     def finished(self, queued):
@@ -65,8 +65,8 @@ class Api:
 
         return eventually(job)
 
-    def index(self, name, content, kb_id=None):
-        response = self.upload(name, content, kb_id)
+    def index(self, name, content, kb_id=None, **form):
+        response = self.upload(name, content, kb_id, **form)
         assert response.status_code == 202, response.text
         job = self.finished(response.json())
         assert job["status"] == "completed", job
@@ -74,6 +74,9 @@ class Api:
 
     def segments(self, document_id):
         return self.read(f"/admin/kb/documents/{document_id}/segments", pageSize=200)["items"]
+
+    def lab(self, query, **options):
+        return self.ok("POST", "/admin/rag/experiments/run", json={"query": query, **options})
 
     def body(self, message, session=None, customer=None, **more):
         return {

@@ -39,6 +39,7 @@ class ScriptedModel:
     async def _start(self):
         app = web.Application()
         app.router.add_post("/v1/chat/completions", self._answer)
+        app.router.add_post("/openai/deployments/{name}/chat/completions", self._answer)
         self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1, access_log=None)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=2048).start()
@@ -48,7 +49,9 @@ class ScriptedModel:
         body = await request.json()
         (self.streamed if body.get("stream") else self.completed).append(body)
         self.authorization = request.headers.get("Authorization")
-        if (status := self.status if body.get("stream") else self.whole_status) != 200:
+        self.request = request
+        status = self.status if body.get("stream") else self.whole_status
+        if (status := status(body) if callable(status) else status) != 200:
             return web.json_response({"error": {"message": f"Incorrect key: {self.authorization}"}}, status=status)
         if not body.get("stream"):
             message = {"role": "assistant", "content": self.whole}

@@ -45,7 +45,32 @@ CREATE TABLE changes (
     PRIMARY KEY (tenant_id, id)
 );
 
--- Knowledge
+-- Models. Secrets inside the JSON are encrypted.
+
+CREATE TABLE model_settings (
+    tenant_id text COLLATE "C" PRIMARY KEY REFERENCES tenants ON DELETE CASCADE,
+    value jsonb NOT NULL
+);
+
+CREATE TABLE model_calls (
+    tenant_id text COLLATE "C" NOT NULL REFERENCES tenants ON DELETE CASCADE,
+    at timestamptz NOT NULL,
+    model text NOT NULL,
+    prompt_tokens bigint NOT NULL,
+    completion_tokens bigint NOT NULL,
+    estimated boolean NOT NULL,
+    cost numeric
+);
+CREATE INDEX ON model_calls (tenant_id, at);
+
+CREATE TABLE call_rates (
+    tenant_id text COLLATE "C" PRIMARY KEY REFERENCES tenants ON DELETE CASCADE,
+    minute timestamptz NOT NULL,
+    calls integer NOT NULL
+);
+
+-- Knowledge. Secondary indexes do not begin with the tenant: a plan made while a table was small could take such
+-- an index for a look-up by primary key, and would then read all the tenant's rows each time.
 
 CREATE TABLE knowledge_bases (
     tenant_id text COLLATE "C" NOT NULL REFERENCES tenants ON DELETE CASCADE,
@@ -60,6 +85,7 @@ CREATE TABLE knowledge_bases (
     enabled boolean NOT NULL,
     chunk_size integer NOT NULL,
     chunk_overlap integer NOT NULL,
+    source jsonb,
     revision bigint NOT NULL DEFAULT 0,
     segment_count integer NOT NULL DEFAULT 0 CHECK (segment_count >= 0),
     PRIMARY KEY (tenant_id, id)
@@ -74,19 +100,28 @@ CREATE TABLE documents (
     size integer NOT NULL,
     digest bytea NOT NULL,
     created_at timestamptz NOT NULL,
+    kind text NOT NULL,
+    origin text,
+    customer_id text,
+    replaces uuid,
+    edited boolean NOT NULL,
     stage text NOT NULL,
     run integer NOT NULL,
     error text,
     error_code text,
     warnings text[] NOT NULL,
     segment_count integer NOT NULL,
-    vector_model text,
+    generation_id uuid,
     vector_count integer NOT NULL CHECK (vector_count BETWEEN 0 AND segment_count),
     PRIMARY KEY (tenant_id, id),
-    UNIQUE (tenant_id, job_id),
-    UNIQUE (tenant_id, kb_id, digest),
-    FOREIGN KEY (tenant_id, kb_id) REFERENCES knowledge_bases ON DELETE CASCADE
+    UNIQUE (job_id),
+    UNIQUE (kb_id, digest),
+    FOREIGN KEY (tenant_id, kb_id) REFERENCES knowledge_bases ON DELETE CASCADE,
+    FOREIGN KEY (tenant_id, replaces) REFERENCES documents ON DELETE SET NULL (replaces)
 );
+CREATE INDEX ON documents (replaces) WHERE replaces IS NOT NULL;
+CREATE INDEX ON documents (kb_id, name);
+CREATE INDEX ON documents USING hash (origin) WHERE origin IS NOT NULL;
 CREATE INDEX ON documents (tenant_id, created_at);
 
 CREATE TABLE files (
@@ -101,43 +136,54 @@ ALTER TABLE files ALTER content SET STORAGE EXTERNAL;
 
 CREATE TABLE segments (
     tenant_id text COLLATE "C" NOT NULL,
-    id bigint GENERATED ALWAYS AS IDENTITY,
+    key bigint GENERATED ALWAYS AS IDENTITY,
+    id uuid NOT NULL,
     kb_id uuid NOT NULL,
     document_id uuid NOT NULL,
     position integer NOT NULL,
     content text NOT NULL,
     headings jsonb NOT NULL,
     page integer,
+    entry jsonb,
+    enabled boolean NOT NULL DEFAULT true,
     terms bytea NOT NULL,
-    PRIMARY KEY (tenant_id, id),
-    UNIQUE (tenant_id, document_id, position),
+    generation_id uuid,  -- the latest that has its vectors
+    PRIMARY KEY (tenant_id, key),
+    UNIQUE (id),
+    UNIQUE (document_id, position),
     FOREIGN KEY (tenant_id, document_id) REFERENCES documents ON DELETE CASCADE
 );
-CREATE INDEX ON segments (tenant_id, kb_id, id);
+CREATE INDEX ON segments (kb_id, tenant_id, key) WHERE enabled;
 ALTER TABLE segments ALTER terms SET STORAGE EXTERNAL;
 
-CREATE TABLE index_generations (
-    tenant_id text COLLATE "C" NOT NULL REFERENCES tenants ON DELETE CASCADE,
-    id uuid NOT NULL,
-    model text NOT NULL,
-    fingerprint text NOT NULL,
-    dimensions integer NOT NULL,
-    PRIMARY KEY (tenant_id, id)
+CREATE TABLE vector_indexes (
+    tenant_id text COLLATE "C" PRIMARY KEY REFERENCES tenants ON DELETE CASCADE,
+    value jsonb NOT NULL
 );
 
 CREATE TABLE vectors (
     tenant_id text COLLATE "C" NOT NULL,
-    segment_id bigint NOT NULL,
+    key bigint NOT NULL,
     generation_id uuid NOT NULL,
     kb_id uuid NOT NULL,
     embedding halfvec NOT NULL,
-    PRIMARY KEY (tenant_id, segment_id, generation_id),
-    FOREIGN KEY (tenant_id, segment_id) REFERENCES segments ON DELETE CASCADE,
-    FOREIGN KEY (tenant_id, generation_id) REFERENCES index_generations ON DELETE CASCADE
+    PRIMARY KEY (tenant_id, key, generation_id),
+    FOREIGN KEY (tenant_id, key) REFERENCES segments ON DELETE CASCADE
 );
-CREATE INDEX ON vectors (tenant_id, generation_id, kb_id);
+CREATE INDEX ON vectors (kb_id);
 -- An exact scan reads every vector of its scope, which is several times slower when they lie out of line.
 ALTER TABLE vectors ALTER embedding SET STORAGE MAIN;
+
+-- Apart from the vectors, which a search scans: these are read only for its shortlist.
+CREATE TABLE sentence_vectors (
+    tenant_id text COLLATE "C" NOT NULL,
+    key bigint NOT NULL,
+    generation_id uuid NOT NULL,
+    packed bytea NOT NULL,
+    PRIMARY KEY (tenant_id, key, generation_id),
+    FOREIGN KEY (tenant_id, key, generation_id) REFERENCES vectors ON DELETE CASCADE
+);
+ALTER TABLE sentence_vectors ALTER packed SET STORAGE EXTERNAL;
 
 -- Conversations
 
@@ -191,7 +237,8 @@ DO $$
 DECLARE name text;
 BEGIN
     FOREACH name IN ARRAY ARRAY['users', 'changes', 'knowledge_bases', 'documents', 'files', 'segments',
-                                'index_generations', 'vectors', 'sessions', 'messages', 'traces'] LOOP
+                                'vector_indexes', 'vectors', 'sentence_vectors', 'model_settings', 'model_calls',
+                                'call_rates', 'sessions', 'messages', 'traces'] LOOP
         EXECUTE format('ALTER TABLE %I ENABLE ROW LEVEL SECURITY', name);
         EXECUTE format($p$CREATE POLICY tenant ON %I
                           USING (tenant_id = current_setting('casewright.tenant', true))$p$, name);
@@ -226,7 +273,7 @@ BEGIN
             current_setting('casewright.actor'),
             CASE TG_OP WHEN 'INSERT' THEN 'create' ELSE lower(TG_OP) END,
             TG_ARGV[0],
-            subject->>'id',
+            coalesce(subject->>'id', subject->>'tenant_id'),
             ARRAY(SELECT key FROM jsonb_each(subject)
                   WHERE TG_OP = 'UPDATE' AND key <> 'version' AND value <> to_jsonb(OLD)->key ORDER BY key)
         );
@@ -242,3 +289,5 @@ CREATE TRIGGER recorded AFTER INSERT OR UPDATE OF version OR DELETE ON knowledge
     FOR EACH ROW EXECUTE FUNCTION record_change('knowledge_base');
 CREATE TRIGGER recorded AFTER INSERT OR DELETE ON documents
     FOR EACH ROW EXECUTE FUNCTION record_change('document');
+CREATE TRIGGER recorded AFTER INSERT OR UPDATE ON model_settings
+    FOR EACH ROW EXECUTE FUNCTION record_change('model_settings');

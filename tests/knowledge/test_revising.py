@@ -1,0 +1,67 @@
+import psycopg
+
+from tests.support.api import refusal
+from tests.support.shop import ABOUT_RETURNS, RETURNS
+from tests.support.waiting import eventually
+
+DOCUMENTS = "/admin/kb/documents"
+REVISED = RETURNS.replace("30 days", "60 days")
+
+
+def test_an_edited_segment_is_searched_as_it_now_reads(admin):
+    document = admin.index("returns.md", RETURNS)
+    warranty = admin.segments(document)[2]
+
+    edited = admin.ok("PUT", f"/admin/kb/segments/{warranty['id']}", json={"content": "Teapots are insured for life."})
+
+    assert edited == admin.segments(document)[2] == warranty | {"content": "Teapots are insured for life."}
+    assert "insured for life" in admin.ask("Are teapots insured?")["reply"]
+    assert "two-year" not in str(admin.lab("kettle two-year warranty")["results"])
+    eventually(lambda: admin.read(f"{DOCUMENTS}/{document}")["vectorCount"] == 3)
+
+
+def test_a_disabled_segment_is_not_found_and_is_not_revived_by_accident(admin):
+    document = admin.index("returns.md", RETURNS)
+    path = f"/admin/kb/segments/{admin.segments(document)[0]['id']}"
+
+    admin.ok("PUT", path, json={"enabled": False})
+
+    assert "30 days" not in admin.chat(ABOUT_RETURNS).text
+    assert refusal(admin.request("POST", f"{DOCUMENTS}/{document}/reparse")) == (409, "discardEdits")
+    assert refusal(admin.upload("returns.md", REVISED, replaces=document)) == (409, "discardEdits")
+    admin.ok("PUT", path, json={"enabled": True})
+    assert "30 days" in admin.ask(ABOUT_RETURNS)["reply"]
+    admin.index("returns.md", REVISED, replaces=document, discardEdits="true")
+
+
+def test_a_replaced_file_is_searched_until_its_successor_is_ready(server, admin):
+    old = admin.index("returns.md", RETURNS)
+    with psycopg.connect(server.settings["database_url"]) as holder:
+        holder.execute("LOCK vectors IN SHARE MODE")  # holds the successor back, just short of ready
+        queued = admin.upload("returns-2.md", REVISED, replaces=old).json()
+        eventually(lambda: admin.read(f"{DOCUMENTS}/{queued['documentId']}")["segmentCount"])
+        assert {result["documentId"] for result in admin.lab(ABOUT_RETURNS)["results"]} == {old}
+
+    assert admin.finished(queued)["status"] == "completed"
+    assert "60 days" in admin.ask(ABOUT_RETURNS)["reply"]
+    assert [document["name"] for document in admin.read(DOCUMENTS)["items"]] == ["returns-2.md"]
+
+
+def test_a_successor_that_fails_replaces_nothing(admin):
+    old = admin.index("returns.md", RETURNS)
+    assert admin.finished(admin.upload("returns.pdf", "not a PDF", replaces=old).json())["status"] == "failed"
+    assert "30 days" in admin.ask(ABOUT_RETURNS)["reply"]
+
+    admin.index("returns.md", REVISED, replaces=old)
+    assert admin.read(DOCUMENTS)["total"] == 1
+
+
+def test_a_later_upload_of_the_same_name_deletes_nothing_but_is_the_one_answered_from(admin):
+    old = admin.index("returns.md", RETURNS)
+
+    job = admin.finished(admin.upload("returns.md", REVISED).json())
+
+    assert old in job["warnings"][0]
+    assert admin.read(DOCUMENTS)["total"] == 2
+    assert "30 days" not in str(admin.lab(ABOUT_RETURNS, topK=10)["results"])
+    assert "60 days" in admin.ask(ABOUT_RETURNS)["reply"]
