@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Protocol, Self
 
 from domain.knowledge.search import Hit
 
@@ -18,13 +19,18 @@ class Similarity:
     focused: float  # with the sentences that are close to the question counting for more
 
 
+class Terms(Protocol):
+    def overlap(self, other: Self) -> float:
+        """The share of the shorter one's terms that both have."""
+
+
 @dataclass(frozen=True, slots=True)
 class KeywordMatch:
     bm25: float
     best_sentence: float  # the weight of the question's terms that one sentence, with its headings, holds
     is_complete: bool  # that sentence holds them all
     shares_a_word: bool  # and not just scattered characters
-    terms: frozenset[int]
+    terms: Terms
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +66,7 @@ class Candidate:
         return bool(later) and self._overlap(other) >= 0.7
 
     def _overlap(self, other: "Candidate") -> float:
-        return len(self.match.terms & other.match.terms) / max(min(len(self.match.terms), len(other.match.terms)), 1)
+        return self.match.terms.overlap(other.match.terms)
 
 
 @dataclass(frozen=True, slots=True)

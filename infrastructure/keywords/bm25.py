@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,7 +57,7 @@ class Matches:
         self.is_code, self.is_bare = question.is_code, question.is_bare
         self._keys = np.concatenate([part.keys for part in parts])
         self._terms = np.array(list(question.terms), np.uint32)
-        self._words = question.terms.keys() - question.characters
+        self._is_word = np.array([term not in question.characters for term in question.terms], bool)
         self.corpus_size = max(len(self._keys), 1)
 
         spans = [part.spans(self._terms) for part in parts]
@@ -66,6 +67,7 @@ class Matches:
         weights = rarity * list(question.terms.values())
         # By the root, not the sum: all of a long question matched says more than all of a short one.
         self._weights = weights / np.sqrt(max(weights.sum(), 1e-9))
+        self._asked = float(self._weights.sum())
         mean_length = max(sum(float(part.lengths.sum()) for part in parts) / self.corpus_size, 1.0)
         self._scores = np.concatenate(
             [part.scores(*span, self._weights, mean_length) for part, span in zip(parts, spans, strict=True)]
@@ -81,10 +83,22 @@ class Matches:
 
     def in_detail(self, bm25: float, packed_terms: bytes) -> KeywordMatch:
         held = np.frombuffer(packed_terms, POSTING)
+        terms = _Terms(np.ascontiguousarray(held["term"]))
         if not len(held):
-            return KeywordMatch(bm25, 0.0, False, False, frozenset())
-        found = held[np.minimum(held["term"].searchsorted(self._terms), len(held) - 1)]
-        places = found["sentences"] * (found["term"] == self._terms)
-        best = float((self._weights @ (places[:, None] >> _BITS & 1)).max())
-        is_complete, terms = bool(0 < self._weights.sum() <= best + 1e-9), frozenset(held["term"].tolist())
-        return KeywordMatch(bm25, best, is_complete, not terms.isdisjoint(self._words), terms)
+            return KeywordMatch(bm25, 0.0, False, False, terms)
+        at, is_there = terms.find(self._terms)
+        best = float((self._weights @ ((held["sentences"][at] * is_there)[:, None] >> _BITS & 1)).max())
+        return KeywordMatch(bm25, best, 0 < self._asked <= best + 1e-9, bool((is_there & self._is_word).any()), terms)
+
+
+@dataclass(frozen=True, slots=True)
+class _Terms:
+    ascending: NDArray[np.uint32]
+
+    def find(self, terms: NDArray[np.uint32]) -> tuple[Keys, NDArray[np.bool_]]:
+        at = np.minimum(self.ascending.searchsorted(terms), len(self.ascending) - 1)
+        return at, self.ascending[at] == terms
+
+    def overlap(self, other: "_Terms") -> float:
+        fewer = min(len(self.ascending), len(other.ascending))
+        return np.count_nonzero(self.find(other.ascending)[1]) / fewer if fewer else 0.0

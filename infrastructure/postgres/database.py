@@ -1,13 +1,15 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import lru_cache
 from typing import Any
 
 import msgspec
 import psycopg
 import structlog
 from pgvector.psycopg import register_vector_async
-from sqlalchemy import exc, text
+from psycopg import sql
+from sqlalchemy import exc
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from domain.access.actor import Actor
@@ -18,11 +20,20 @@ from infrastructure.postgres.vault import Vault
 
 log = structlog.get_logger()
 
-# All three end with the transaction, so a pooled connection carries nothing over to the next.
-_ENTER = text(
-    "SELECT set_config('role', (session_user || '_app')::name, true),"
-    " set_config('casewright.tenant', :tenant, true), set_config('casewright.actor', :actor, true)"
+# All three end with the transaction, so a pooled connection carries nothing over to the next. Sent with BEGIN as
+# one message, which saves a third of a short transaction's round trips.
+_ENTER = sql.SQL(
+    "BEGIN; SELECT set_config('role', (session_user || '_app')::name, true),"
+    " set_config('casewright.tenant', {}, true), set_config('casewright.actor', {}, true)"
 )
+
+
+class _BinaryCursor(psycopg.AsyncCursor[Any]):
+    """Vectors and terms would otherwise travel as hexadecimal text."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.format = psycopg.pq.Format.BINARY
 
 
 class Database:
@@ -67,17 +78,27 @@ class Database:
         await register_vector_async(connection)
         # Compiling a query takes far longer than any of ours runs.
         await connection.execute("SET jit = off")
-        await connection.set_autocommit(False)
+        connection.cursor_factory = _BinaryCursor
         return connection
 
 
 async def _enter(connection: AsyncConnection, actor: Actor) -> None:
-    who = {"tenant": actor.tenant_id or "", "actor": actor.id}
+    async def begin() -> None:
+        driver: Any = (await connection.get_raw_connection()).driver_connection
+        await driver.cursor().execute(_beginning(actor.tenant_id or "", actor.id), prepare=False, binary=False)
+
     try:
-        await connection.execute(_ENTER, who)
-    except exc.DBAPIError as error:
+        await begin()
+    except psycopg.OperationalError:
         # PostgreSQL restarted while this connection lay in the pool. Nothing has been done on it yet.
-        if not error.connection_invalidated:
-            raise
-        await connection.rollback()
-        await connection.execute(_ENTER, who)
+        await connection.invalidate()
+        await begin()
+    except asyncio.CancelledError:
+        await connection.invalidate()  # it may be anywhere in the exchange
+        raise
+    await connection.begin()
+
+
+@lru_cache(4096)
+def _beginning(tenant_id: str, actor_id: str) -> str:
+    return _ENTER.format(tenant_id, actor_id).as_string()

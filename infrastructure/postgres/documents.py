@@ -1,14 +1,21 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select, text
 
 from domain.knowledge.document import Document, Stage
 from infrastructure.postgres.rows import Rows, columns_of, mine
 from infrastructure.postgres.segments import note_change
-from infrastructure.postgres.tables import documents, files, knowledge_bases
+from infrastructure.postgres.tables import documents, files
 
 _MINE = documents.select().where(mine(documents))
+_LOCKED = _MINE.where(documents.c.id == bindparam("id")).with_for_update()
+# The knowledge base first: deleting it locks in that order, and the other order would deadlock.
+_LOCK_ITS_BASE = text("""
+    SELECT 1 FROM knowledge_bases
+    WHERE tenant_id = :tenant AND id = (SELECT kb_id FROM documents WHERE tenant_id = :tenant AND id = :id)
+    FOR NO KEY UPDATE
+""")
 
 
 @dataclass(frozen=True)
@@ -19,11 +26,8 @@ class DocumentRows:
         await self.rows.insert(documents, columns_of(document))
 
     async def get(self, id: UUID) -> Document:
-        # The knowledge base first: deleting it locks in that order, and the other order would deadlock.
-        its_base = select(documents.c.kb_id).where(mine(documents), documents.c.id == id).scalar_subquery()
-        base = select(knowledge_bases.c.id).where(mine(knowledge_bases), knowledge_bases.c.id == its_base)
-        await self.rows.run(base.with_for_update(key_share=True))
-        return await self.rows.one(Document, "document", _MINE.where(documents.c.id == id).with_for_update())
+        await self.rows.run(_LOCK_ITS_BASE, id=id)
+        return await self.rows.one(Document, "document", _LOCKED, id=id)
 
     async def matching(self, **equal: object) -> list[Document]:
         query = _MINE.where(*(documents.c[name] == value for name, value in equal.items()))

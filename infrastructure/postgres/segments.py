@@ -115,7 +115,7 @@ class SegmentRows:
     async def passages(self, keys: Collection[int], audience: Audience) -> dict[int, Passage]:
         found = await self.rows.run(_PASSAGES, keys=list(keys), audiences=_readable(audience))
         names = list(found.keys())
-        return {row.key: Passage(msgspec.convert(dict(zip(names, row, strict=True)), Hit), *row[-3:]) for row in found}
+        return {row[0]: Passage(msgspec.convert(dict(zip(names, row, strict=True)), Hit), *row[-3:]) for row in found}
 
     async def _insert(
         self, kb_id: UUID, document_id: UUID, position: int, enabled: bool, given: list[tuple[UUID, Segment, bytes]]
