@@ -53,12 +53,13 @@ class Turn:
             memory = await self._load_memory()
             follows_up = not intent and bool(memory) and leans_back(self.question.text)
             query = await self._rewrite(memory, language) if follows_up else self.question.text
-            found = Found([], ()) if intent else await self._retrieve(query)
+            found = Found([], ()) if intent is Intent.PERSON else await self._retrieve(query)
+            intent = None if found.best_score == 1 else intent  # the tenant has written its own greeting
             passages = [] if intent else self._rank(found)
             request = self._build_prompt(passages, memory, language)
             yield Prepared(found, request)
 
-            model, off_topic = self.assistant.model, found.had_knowledge and not passages and not follows_up
+            model, off_topic = self.assistant.model, found.had_knowledge and not (passages or follows_up or intent)
             mode = choose_mode(intent, passages, self.assistant, off_topic=off_topic)
             if model and mode is Mode.GENERATED:
                 async with aclosing(self._generate(model, request)) as deltas:

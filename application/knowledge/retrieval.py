@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from application.store import Store
 from domain.access.actor import Actor
@@ -24,7 +24,13 @@ class HybridRetriever:
     async def search(self, actor: Actor, scope: Scope, query: Query) -> Found:
         evidence, vectors_failed = await self.gather(actor, scope, query)
         methods = ("keywords", "vectors") if evidence.with_vectors else ("keywords",)
-        return Found(self.relevance.rank(evidence)[: query.limit], methods, ("vectors",) if vectors_failed else ())
+        hits = [
+            replace(hit, score=1.0) if hit.entry and hit.entry.is_asked_by(query.question) else hit
+            for hit in self.relevance.rank(evidence)
+        ]
+        return Found(
+            sorted(hits, key=lambda hit: -hit.score)[: query.limit], methods, ("vectors",) if vectors_failed else ()
+        )
 
     async def gather(self, actor: Actor, scope: Scope, query: Query) -> tuple[Evidence, bool]:
         wanted = max(query.limit, CANDIDATES)
@@ -40,8 +46,8 @@ class HybridRetriever:
         if matches.best and matches.best[0] not in similar:
             similar = {}  # the likeliest segment has no vectors yet, and must not lose for that
 
-        bm25 = matches.bm25([*matches.best, *similar])
-        keys = shortlist(bm25, similar, max(query.limit, SHORTLIST))
+        bm25 = matches.bm25([*matches.exact, *matches.best, *similar])
+        keys = list(dict.fromkeys([*shortlist(bm25, similar, max(query.limit, SHORTLIST)), *matches.exact]))
         # The indexes only propose. What the audience may read is decided here, by the database.
         async with self.store.transaction(actor) as tx:
             passages = await tx.segments.passages(keys, query.audience)

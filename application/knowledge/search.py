@@ -31,11 +31,7 @@ class KnowledgeSearch:
             )
         )
         priority = {base.id: base.priority for base in bases}
-        hits = [
-            replace(hit, score=1.0) if hit.entry and hit.entry.is_asked_by(query.question) else hit
-            for result in results
-            for hit in result.hits
-        ]
+        hits = [hit for result in results for hit in result.hits]
         hits.sort(key=lambda hit: (-hit.score, -priority.get(hit.kb_id, 0)))
         methods = tuple(method for result in results for method in result.methods)
         unavailable = tuple(method for result in results for method in result.unavailable)

@@ -81,6 +81,7 @@ class Segmenter(Protocol):
 
 class KeywordMatches(Protocol):
     best: list[int]
+    exact: list[int]  # entries that may have this very question
     corpus_size: int
     is_code: bool
     is_bare: bool  # only a code or a short word

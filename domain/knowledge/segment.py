@@ -10,6 +10,7 @@ from domain.knowledge.sentences import sentences_of
 class Sentence:
     text: str
     is_title: bool = False  # it speaks for all the segment's sentences
+    is_wording: bool = False  # of an entry's question, which must be found when it is asked word for word
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,14 +26,20 @@ class Segment:
 
     def sentences(self, document_name: str) -> list[Sentence]:
         """What is indexed. "30 days" answers nothing until one knows which file and heading it stands under."""
-        context = () if self.entry else (PurePath(document_name).stem, *self.headings)
+        if self.entry:
+            return [
+                Sentence(self.entry.question, is_title=True, is_wording=True),
+                *(Sentence(wording, is_wording=True) for wording in self.entry.similar),
+                *map(Sentence, _stripped_sentences(self.entry.answer)),
+            ]
+        context = (PurePath(document_name).stem, *self.headings)
         above = " ".join(line for line in context if line not in self.content).strip()
-        own = [text for sentence in sentences_of(self.content) if (text := sentence.strip())]
-        return [
-            *([Sentence(above, is_title=True)] if above else []),
-            *(Sentence(text, text in (*context, self.content.partition("\n")[0].strip())) for text in own),
-            *map(Sentence, self.entry.similar if self.entry else ()),
-        ]
+        titles = {above, *context, self.content.partition("\n")[0].strip()}
+        return [Sentence(text, text in titles) for text in (above, *_stripped_sentences(self.content)) if text]
+
+
+def _stripped_sentences(text: str) -> list[str]:
+    return [stripped for sentence in sentences_of(text) if (stripped := sentence.strip())]
 
 
 @dataclass(frozen=True, slots=True)

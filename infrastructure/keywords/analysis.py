@@ -14,6 +14,7 @@ import opencc
 import rjieba
 import Stemmer
 
+from domain.knowledge.entry import identity_of
 from domain.knowledge.segment import Sentence
 from domain.text import HAN
 
@@ -48,6 +49,7 @@ _stemmers = threading.local()  # a stemmer must not be shared between threads
 class Asked:
     terms: dict[int, float]
     characters: frozenset[int]  # those of the terms that are one Chinese character
+    wording: int  # the term of an entry that has this very question
     is_code: bool
     is_bare: bool  # only a code or a short word, which asks for the passages that hold it
 
@@ -58,18 +60,29 @@ def asked(question: str) -> Asked:
     characters = frozenset(crc32(term.encode()) for term in weights if len(term) == 1 and not term.isascii())
     core = _folded(question).strip(_AROUND)
     is_code = bool(_CODE.fullmatch(core))
-    return Asked(terms, characters, is_code, is_code or (len(terms) > 1 and bool(_SHORT_WORD.fullmatch(core))))
+    return Asked(
+        terms,
+        characters,
+        _wording(question),
+        is_code,
+        is_code or (len(terms) > 1 and bool(_SHORT_WORD.fullmatch(core))),
+    )
 
 
 def packed_terms(sentences: Iterable[Sentence]) -> bytes:
     counts, places = Counter[int](), defaultdict[int, int](int)
     for number, sentence in enumerate(sentences):
         hashes = [crc32(term.encode()) for term, _ in _terms(sentence.text, frozenset())]
+        hashes += [_wording(sentence.text)] if sentence.is_wording else []
         counts.update(hashes)
         place = 0xFFFFFFFF if sentence.is_title else 1 << number % 32
         for term in hashes:
             places[term] |= place
     return np.array([(term, min(counts[term], 255), places[term]) for term in sorted(counts)], POSTING).tobytes()
+
+
+def _wording(question: str) -> int:
+    return crc32(f"={identity_of(question)}".encode())
 
 
 def _terms(text: str, skipped: frozenset[str]) -> Iterator[tuple[str, float]]:

@@ -41,6 +41,10 @@ class Part:
         begins = self._starts[self._terms.searchsorted(terms, "left")].astype(np.int64)
         return begins, self._starts[self._terms.searchsorted(terms, "right")] - begins
 
+    def holding(self, term: int) -> list[int]:
+        [begin], [size] = self.spans(np.array([term], np.uint32))
+        return list(self.keys[self._rows[begin : begin + size]].tolist())
+
     def scores(self, begins: Keys, sizes: Keys, weights: Floats, mean_length: float) -> Floats:
         at = np.arange(sizes.sum()) + np.repeat(begins - (sizes.cumsum() - sizes), sizes)
         rows, counts = self._rows[at], self._counts[at].astype(np.float32)
@@ -55,6 +59,7 @@ class Matches:
     def __init__(self, parts: Sequence[Part], question: Asked, limit: int) -> None:
         parts = parts or [Part([], [])]
         self.is_code, self.is_bare = question.is_code, question.is_bare
+        self.exact = [key for part in parts for key in part.holding(question.wording)]
         self._keys = np.concatenate([part.keys for part in parts])
         self._terms = np.array(list(question.terms), np.uint32)
         self._is_word = np.array([term not in question.characters for term in question.terms], bool)

@@ -26,6 +26,12 @@ def test_a_sure_match_is_answered_as_written_without_the_model(shop, model, ques
     assert model.streamed == []
 
 
+@pytest.mark.parametrize("question", ["你是谁", "你好", "Who are you?", "👋"])
+def test_an_entry_is_found_even_if_its_question_is_all_small_words(quoting_shop, question):
+    quoting_shop.ok("POST", ENTRIES, json={"question": question, "answer": "我是小茶。"})
+    assert quoting_shop.ask(question)["reply"] == "我是小茶。"
+
+
 def test_a_looser_match_is_evidence_for_the_model(shop, model):
     shop.ok("POST", ENTRIES, json=INVOICE)
     assert shop.ask("发票抬头写错了可以重开吗")["metadata"]["mode"] == "generated"
