@@ -109,7 +109,7 @@ class Turn:
         with suppress(ModelUnavailable, RateLimited, TimeoutError), self.trace.step(Step.QUERY_REWRITE) as output:
             async with asyncio.timeout(_REWRITE_SECONDS):
                 rewritten, _ = await complete(model, prompts.rewriting(query, memory, language))
-            output["query"] = query = rewritten or query
+            output["query"] = query = rewritten if prompts.is_one_question(rewritten) else query
         return query
 
     async def _retrieve(self, query: str) -> Found:

@@ -63,6 +63,11 @@ def rewriting(question: str, memory: Memory, language: Language) -> LlmRequest:
     return LlmRequest(_REWRITE[language], (Utterance("user", text),), 200, whole=True)
 
 
+def is_one_question(rewritten: str) -> bool:
+    """A weak model copies the conversation instead, and the search would then be sure of the last subject."""
+    return bool(rewritten) and "\n" not in rewritten and not _OUR_TAG.search(rewritten)
+
+
 def summarising(memory: Memory, language: Language, max_tokens: int) -> LlmRequest:
     return LlmRequest(_SUMMARISE[language], (Utterance("user", _transcript(memory)),), max_tokens, whole=True)
 

@@ -1,8 +1,8 @@
 """Cuts a document into segments at its headings, then between blocks, then between sentences."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from domain.knowledge.reading import Block
 from domain.knowledge.segment import Segment
@@ -12,6 +12,7 @@ _PAUSE = re.compile(r"[，、：\s]")
 # An overlong sentence is cut at its last pause, or failing that anywhere outside a number or a code.
 _PLACES_TO_CUT = (re.compile(rf".*{_PAUSE.pattern}"), re.compile(r".*[^0-9A-Za-z.,%_-]"))
 _LONGEST_HEADING = 200
+_MOST_ON_A_COVER = 80  # characters beside its headings
 
 
 @dataclass
@@ -20,8 +21,19 @@ class _Section:
     blocks: list[Block] = field(default_factory=list)  # the headings that open it, then its body
 
 
-def cut(blocks: Iterable[Block], size: int, overlap: int) -> list[Segment]:
-    return [segment for section in _sections(blocks) for segment in _fill(section, size, overlap)]
+def cut(blocks: Sequence[Block], size: int, overlap: int) -> list[Segment]:
+    return [segment for section in _sections(_under_cover(blocks)) for segment in _fill(section, size, overlap)]
+
+
+def _under_cover(blocks: Sequence[Block]) -> Iterable[Block]:
+    """A cover's headings name the whole document. Were they the cover's alone, "revenue in the first quarter"
+    would find the cover of a first-quarter report, and not its figures."""
+    cover = [block for block in blocks if block.page == 1]
+    body = " ".join(block.text for block in cover if not block.heading_level)
+    if not cover or len(body) > _MOST_ON_A_COVER or re.search(r"[。！？]|[.!?](?:\s|$)", body):
+        return blocks
+    depth = max(block.heading_level for block in cover)
+    return (replace(b, heading_level=b.heading_level + depth) if b.heading_level and b.page != 1 else b for b in blocks)
 
 
 def _sections(blocks: Iterable[Block]) -> Iterator[_Section]:

@@ -5,7 +5,6 @@ import msgspec
 
 from domain.errors import Invalid
 from domain.knowledge.question_set import QuestionSet, SetPassage, SetQuestion
-from infrastructure.parsing.plain import decode
 
 T = TypeVar("T")
 
@@ -30,11 +29,13 @@ def _set_in(folder: Path) -> QuestionSet:
 
 def _lines(file: Path, kind: type[T]) -> list[T]:
     try:
-        content = file.read_bytes()
+        content = file.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise Invalid(f"{file}: {error.strerror}.") from None
+    except UnicodeError:
+        raise Invalid(f"{file} must be saved as UTF-8.") from None
     rows = []
-    for number, line in enumerate(decode(content).split("\n") if content else (), 1):
+    for number, line in enumerate(content.split("\n"), 1):
         try:
             rows += [msgspec.json.decode(line, type=kind)] if line.strip() else []
         except ValueError as error:

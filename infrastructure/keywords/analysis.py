@@ -37,6 +37,7 @@ _ASKING = frozenset(
     请问 什么 什么样 什么时候 怎么 怎样 怎么样 怎么办 如何 为什么 为何 多少 多久 哪 哪些 哪里 哪个 哪儿 哪一 哪种
     几 谁 啥 是不是 是否 有没有 能不能 可不可以 一下 意思 吗 呢 吧 啊 呀 的 了 是 我 你 您 我们 你们
     你好 您好 请 谢谢 甚么 时候 何时 几点 几天 几个 几年 多大 多长 多少钱 有
+    哪家 哪位 哪年 哪一年 哪天 哪一个 这 这个 这份 这些 那 那个
     what which who whom whose when where why how many much do does did is are was were be been am
     can could would should will a an the of to i me my you your we our it its please tell hi hello s t
     """.split()  # noqa: SIM905

@@ -83,6 +83,12 @@ def test_a_follow_up_is_rewritten_for_the_search(shop, model):
     assert model.last_messages[-1][1].endswith("And how long is that covered?")
 
 
+def test_a_rewrite_that_copies_the_conversation_is_not_searched_for(shop, model):
+    shop.ask(ABOUT_RETURNS, "s")
+    model.whole = f"<user>{ABOUT_RETURNS}</user>"
+    assert shop.ask("Is it raining?", "s")["sources"] == []
+
+
 def test_a_failed_rewrite_does_not_block_the_answer(shop, model):
     shop.ask(ABOUT_RETURNS, "s")
     model.whole_status = 500

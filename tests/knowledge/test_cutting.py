@@ -44,6 +44,12 @@ def test_cuts_follow_headings_and_pages():
     ]
 
 
+def test_a_covers_headings_stand_over_the_whole_document():
+    cover = [Block("Tea Shop", 1, 1), Block("First quarter", 2, 1), Block("April 2026", 0, 1)]
+    *_, last = cut([*cover, Block("Revenue", 2, 2), Block("It rose.", 0, 2)], 500, 50)
+    assert last.headings == ("Tea Shop", "First quarter", "Revenue")
+
+
 def test_a_long_paragraph_is_cut_between_sentences_which_overlap():
     sentences = [f"第{number}条规定了一件需要用二十多个字才能说清楚的事情。" for number in range(9)]
     first, second, *_ = cut([Block("".join(sentences))], 100, 30)
