@@ -104,7 +104,6 @@ class Container(containers.DeclarativeContainer):
         evidence_threshold=given.evidence_threshold,
         transfer_threshold=given.transfer_threshold,
         script_threshold=given.script_threshold,
-        entry_threshold=given.entry_threshold,
         history_tokens=given.history_tokens,
         reply_tokens=given.reply_tokens,
         max_message_characters=given.max_message_characters,

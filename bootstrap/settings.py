@@ -57,7 +57,6 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     evidence_threshold: Probability = 0.25
     transfer_threshold: Probability = 0.5
     script_threshold: Probability = 0.6
-    entry_threshold: Probability = 0.95
     max_message_characters: Positive = 4000
     history_tokens: Annotated[int, Meta(ge=100)] = 3000
     reply_tokens: Positive = 2048

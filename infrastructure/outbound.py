@@ -9,6 +9,7 @@ from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+import webencodings
 from yarl import URL
 
 from domain.addresses import Download
@@ -74,7 +75,7 @@ class Outbound:
                         if not (300 <= response.status < 400 and "Location" in response.headers):
                             raise _not_fetched(f"it answered HTTP {response.status}")
                         url = str(response.url.join(URL(response.headers["Location"])))
-        except (aiohttp.ClientError, TimeoutError, ValueError, LookupError) as error:
+        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
             raise _not_fetched(f"it did not answer properly ({type(error).__name__})") from error
         raise _not_fetched(f"it redirects more than {_REDIRECTS} times")
 
@@ -97,9 +98,9 @@ async def read_at_most(response: aiohttp.ClientResponse, max_bytes: int) -> byte
 
 async def _download(response: aiohttp.ClientResponse, max_bytes: int) -> Download:
     content = await read_at_most(response, max_bytes)
-    if response.charset and response.content_type.startswith("text/"):
-        # The header is not stored, and a byte-order mark outranks whatever the page says of itself.
-        content = content.decode(response.charset, errors="replace").removeprefix("\ufeff").encode("utf-8-sig")
+    # Read as browsers do, for whom gb2312 means GBK. The header is not stored, so a byte-order mark takes its place.
+    if response.content_type.startswith("text/") and (declared := webencodings.lookup(response.charset or "")):
+        content = webencodings.decode(content, declared)[0].encode("utf-8-sig")
     return Download(response.content_type, content)
 
 

@@ -77,7 +77,7 @@ class Document(_Indexed):
     kb_id: UUID
     kind: DocumentKind
     name: str
-    origin: str | None
+    origins: list[str]
     replaces: UUID | None
     size: int
     vector_count: int

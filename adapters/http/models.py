@@ -44,10 +44,9 @@ class Choice(Form):
         return Draft(self.provider, self.config)
 
 
-class _Change(Choice, forbid_unknown_fields=False):
-    """Takes what a GET gave, so that a form can send it back as it is."""
-
+class _Change(Choice):
     fallback: Choice | None = None
+    is_server_default: Any = None  # ignored, like `index`: a form may send back what a GET gave
 
 
 class ChatChange(_Change):
@@ -56,6 +55,7 @@ class ChatChange(_Change):
 
 class EmbeddingChange(_Change):
     on_failure: OnFailure = "keywords"
+    index: Any = None
 
 
 class Trial(Wire):
@@ -84,6 +84,7 @@ class ChatConfig(_Config):
 class IndexProgress(Wire):
     serving: str | None
     building: str | None
+    languages: list[str]
     trouble: str | None
     segment_count: int
     vector_count: int

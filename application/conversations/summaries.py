@@ -7,7 +7,7 @@ from domain.assistants.assistant import Assistant
 from domain.conversations import prompts
 from domain.conversations.history import Memory, needs_summary, rounds_to_summarise
 from domain.conversations.jobs import SummariseSession
-from domain.models.chat import ModelUnavailable, complete
+from domain.models.chat import complete
 from domain.models.tokens import clip_to_tokens
 from domain.text import language_of
 
@@ -32,8 +32,6 @@ class Summaries:
         language, limit = language_of(oldest[-1].question.content), self.assistant.summary_tokens
         request = prompts.summarising(Memory.of(session.summary, oldest), language, limit)
         summary = clip_to_tokens((await complete(model, request))[0], limit)
-        if not summary:
-            raise ModelUnavailable("The chat model wrote no summary.")
         async with self.store.transaction(actor) as tx:
             await tx.sessions.save_summary(session, summary, oldest[-1].reply.position)
             await tx.jobs.enqueue(job)  # a backlog takes several passes; the last finds nothing to do

@@ -161,8 +161,6 @@ class Turn:
                         self._said, decline = [], DeclineFilter()
             if text := decline.finish():
                 yield self._say(text)
-            if not self._said and not decline.declined:
-                raise ModelUnavailable("The chat model finished without writing a reply.")
         with self.trace.step(Step.OUTPUT_FILTER) as output:
             output["declined"] = self._declined = decline.declined
 

@@ -68,13 +68,15 @@ class Editing:
         name = replace(self.rules, formats=("csv", "xlsx", "xls")).admit(file_name, len(content))
         entries = await self.segmenter.entries_in(name, content)
         segmented = await self.segmenter.analyse(_ENTRIES, [Segment.of(entry) for entry in entries])
-        given = {identity_of(entry.question) for entry in entries}
         async with self.store.transaction(actor) as tx:
             document = await self._entries_document(tx, actor, kb_id)
-            questions = await tx.segments.questions(document)
-            outdated = [id for id, question in questions.items() if identity_of(question) in given]
+            stored = {identity_of(one.question): one for one in await tx.segments.questions(document)}
+            earlier = [stored.get(identity_of(entry.question)) for entry in entries]
+            outdated = [one.id for one in earlier if one]
             await tx.segments.remove(document, outdated)
-            await tx.segments.append(document, segmented)
+            for id, one in zip(await tx.segments.append(document, segmented), earlier, strict=True):
+                if one and not one.enabled:
+                    await tx.segments.enable(id, False)
             await _reindex(tx, actor, document)
         return Imported(document.kb_id, document.job_id, len(entries) - len(outdated), len(outdated))
 
@@ -102,13 +104,15 @@ class Editing:
     async def _rewrite(
         self, actor: Actor, stored: StoredSegment, segment: Segment | None, enabled: bool | None
     ) -> StoredSegment:
+        if segment is None and enabled is None:
+            return stored
         if segment:
             async with self.store.transaction(actor) as tx:
                 name = (await tx.knowledge_reports.document(stored.document_id)).name
             [terms] = (await self.segmenter.analyse(name, [segment])).terms
         async with self.store.transaction(actor) as tx:
             document = await tx.documents.get(stored.document_id)
-            document.check_editable()
+            document.check_editable(await tx.documents.matching(replaces=document.id))
             if (current := await tx.segments.get(stored.id)).key != stored.key:
                 raise Conflict("Someone changed this a moment ago. Read it again.", "stale_version")
             if segment:
@@ -141,9 +145,9 @@ class Editing:
 
 async def _check_new_question(tx: Transaction, document: Document, entry: QaEntry, own_id: UUID | None) -> None:
     asked = identity_of(entry.question)
-    for id, question in (await tx.segments.questions(document)).items():
-        if id != own_id and identity_of(question) == asked:
-            raise Conflict("An entry has this question already.", "already_exists", field="question", id=str(id))
+    for other in await tx.segments.questions(document):
+        if other.id != own_id and identity_of(other.question) == asked:
+            raise Conflict("An entry has this question already.", "already_exists", field="question", id=str(other.id))
 
 
 async def _reindex(tx: Transaction, actor: Actor, document: Document) -> None:

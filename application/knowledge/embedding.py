@@ -5,12 +5,12 @@ from application.knowledge.generations import Generations
 from application.knowledge.reading import GAVE_UP
 from application.store import Store, Transaction
 from domain.access.actor import Actor
-from domain.errors import NotFound, Unavailable
+from domain.errors import CasewrightError, NotFound, Unavailable
 from domain.knowledge.document import Document, Stage
 from domain.knowledge.jobs import DropGeneration, EmbedDocument, PruneVectors
 from domain.knowledge.ports import Embedded, VectorStore
 from domain.knowledge.segment import StoredSegment
-from domain.models.embedding import Embedder
+from domain.models.embedding import Embedder, TextRefused
 
 # A long document rejoins the back of the queue after each slice, so short ones are not stuck behind it.
 _SLICE = 64
@@ -29,20 +29,23 @@ class DocumentEmbedding:
         try:
             with suppress(NotFound):
                 await self._embed_slice(actor, job)
-        except Unavailable:
-            if await self.generations.check_working(actor):
-                raise  # the trouble is this document's, or it has passed: try again
-            async with self.store.transaction(actor) as tx:
-                await _take_over(tx, actor, await tx.documents.get(job.document_id))
-            return
-        await self.generations.switch_if_built(actor)
+        except Unavailable as error:
+            if not await self.generations.check_working(actor):
+                async with self.store.transaction(actor) as tx:
+                    await _take_over(tx, actor, await tx.documents.get(job.document_id))
+            elif isinstance(error, TextRefused):
+                await self.give_up(job, error)
+            else:
+                raise  # it has passed: try again
+        else:
+            await self.generations.switch_if_built(actor)
 
-    async def give_up(self, job: EmbedDocument) -> None:
+    async def give_up(self, job: EmbedDocument, cause: CasewrightError = GAVE_UP) -> None:
         actor = Actor.system(job.tenant_id)
         async with self.store.transaction(actor) as tx:
             document = await tx.documents.get(job.document_id)
             if document.stage is Stage.READ:
-                document.fail(GAVE_UP)
+                document.fail(CasewrightError(f"It could not be embedded. {cause.message}", cause.code))
                 await tx.documents.save(document)
         await self.generations.switch_if_built(actor)
 

@@ -28,14 +28,20 @@ class Generations:
     embedders: Embedders
     vectors: VectorStore
 
-    async def target(self, actor: Actor) -> tuple[Generation, Embedder]:
+    async def target(self, actor: Actor, *, try_model: bool = False) -> tuple[Generation, Embedder]:
         """The generation that vectors are to be made for, begun now if the model has changed."""
         while True:
             async with self.store.transaction(actor) as tx:
                 settings, current = await self._wanted(tx), (await tx.vector_index.get()).target
             embedder = await self.embedders.open(settings.choice, settings.fallback)
-            if current and current.is_of(self.vectors.name, embedder.fingerprint) and current.settings == settings:
+            if (
+                current
+                and current.is_of(self.vectors.name, embedder.fingerprint)
+                and current.settings == settings
+                and not try_model
+            ):
                 return current, embedder
+            try_model = False
             wanted = Generation(uuid4(), self.vectors.name, await self.embedders.describe(embedder), settings)
             async with self.store.transaction(actor) as tx:
                 await self._aim(tx, actor, wanted)
@@ -65,8 +71,7 @@ class Generations:
     async def check_working(self, actor: Actor) -> bool:
         """If the model or the store is down, notes why, and sees to it that the work is taken up again."""
         try:
-            generation, embedder = await self.target(actor)
-            generation.model.check_made((await embedder.embed_passages(["?"]))[0])
+            generation, _ = await self.target(actor, try_model=True)
             await self.vectors.put(actor, generation, [])
         except Unavailable as trouble:
             async with self.store.transaction(actor) as tx:
@@ -105,12 +110,17 @@ class Generations:
         index = await tx.vector_index.get(lock=True)
         if await self._wanted(tx) != wanted.settings:
             return  # changed again while the model was being tried
-        if index.target and index.target.is_of(wanted.store, wanted.model.fingerprint):
+        if index.serving and index.serving.is_gone_behind(wanted):
+            await _retire(tx, actor, index.switch_over())
+        if (
+            index.target
+            and index.target.is_of(wanted.store, wanted.model.fingerprint)
+            and index.target.model.resembles(wanted.model)
+        ):
             index.target.settings = wanted.settings  # a new key or folder, but the same vectors
         else:
             await _retire(tx, actor, index.aim_at(wanted))
             await tx.jobs.enqueue_once(CatchUp(actor.tenant))
-        index.trouble = None
         await tx.vector_index.save(index)
 
     async def _set_trouble(self, tx: Transaction, trouble: str | None) -> None:

@@ -61,7 +61,7 @@ class DocumentReading:
 
 async def _namesakes(tx: Transaction, document: Document) -> list[str]:
     """A name alone does not prove that a file is a new version, so nothing is deleted on its account."""
-    if document.origin or document.replaces:
+    if document.origins or document.replaces:
         return []
     return [
         f"An older document, {older.id}, has the same name. If this is its new version, delete that one."

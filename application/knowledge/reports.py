@@ -7,6 +7,7 @@ from uuid import UUID
 from domain.knowledge.document import DocumentKind, IndexStatus
 from domain.knowledge.segment import StoredSegment
 from domain.paging import Page, Paging
+from domain.text import Language
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +17,7 @@ class DocumentView:
     kb_id: UUID
     kind: DocumentKind
     name: str
-    origin: str | None
+    origins: list[str]
     replaces: UUID | None
     size: int
     status: IndexStatus
@@ -33,6 +34,7 @@ class DocumentView:
 class IndexProgress:
     serving: str | None  # the name of the model whose vectors are searched
     building: str | None  # and of the one that will take over
+    languages: list[Language]  # in which the serving model tells answers from unrelated text
     trouble: str | None
     segment_count: int
     vector_count: int

@@ -54,7 +54,7 @@ class Uploads:
     ) -> Document:
         """Adding an address again refreshes it."""
         actor.require(Permission.WRITE_KNOWLEDGE)
-        check_length("url", url := url.strip(), 2000)
+        check_length("url", url := url.strip().partition("#")[0], 2000)
         page = await self.web.fetch(url, self.rules.max_bytes)
         name = self.rules.admit_page(url, page.media_type, len(page.content))
         async with self.store.transaction(actor) as tx:
@@ -87,13 +87,19 @@ class Uploads:
     ) -> Document:
         digest = (await asyncio.to_thread(hashlib.sha256, content)).digest()
         if origin and not old:
-            old = next(iter(await tx.documents.matching(kb_id=base.id, origin=origin)), None)
+            old = await _outdated_at(tx, base, origin, digest)
         if old:
             old = await _only_predecessor(tx, old, digest, discard_edits)
-        # A retried upload must not double every passage.
+        origins = list(dict.fromkeys([*(old.origins if old else ()), *([origin] if origin else ())]))
+        # The same content is indexed once, however often it is sent, and from however many places.
         for same in await tx.documents.matching(kb_id=base.id, digest=digest):
             if old and old.id not in (same.id, same.replaces):
-                raise Conflict(f"The knowledge base has this content already, as {same.name}.", "already_exists")
+                if same.stage is Stage.FAILED:
+                    raise Conflict(f"This content has failed to be read already, as {same.name}.", "already_exists")
+                await tx.documents.remove(old)
+                await tx.jobs.enqueue_once(PruneVectors(actor.tenant))
+            same.origins = list(dict.fromkeys([*same.origins, *origins]))
+            await tx.documents.save(same)
             if same.stage is Stage.FAILED and not same.edited:
                 same.name = name  # a wrong extension may be why it failed
                 await _restart(tx, actor, same)
@@ -107,7 +113,7 @@ class Uploads:
             digest=digest,
             created_at=self.clock.now(),
             replaces=old.id if old else None,
-            origin=origin or (old.origin if old else None),
+            origins=origins,
             **more,
         )
         await tx.documents.add(document)
@@ -128,6 +134,16 @@ class Uploads:
         async with self.store.transaction(actor) as tx:
             await tx.documents.remove(await tx.documents.get(id))
             await tx.jobs.enqueue_once(PruneVectors(actor.tenant))
+
+
+async def _outdated_at(tx: Transaction, base: KnowledgeBase, origin: str, digest: bytes) -> Document | None:
+    """What that place had before, unless another place still has it."""
+    old = await tx.documents.from_origin(base.id, origin)
+    if old and old.digest != digest and len(old.origins) > 1:
+        old.origins.remove(origin)
+        await tx.documents.save(old)
+        return None
+    return old
 
 
 async def _only_predecessor(tx: Transaction, old: Document, digest: bytes, discard_edits: bool) -> Document:

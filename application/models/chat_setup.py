@@ -67,7 +67,8 @@ class ChatSetup:
         try:
             text, finished = await complete(model, LlmRequest("Reply briefly.", (Utterance("user", prompt),), 256))
         except ModelUnavailable as error:
-            return ChatTrial(round((self.clock.elapsed() - began) * 1000), error=error.message)
+            said = "" if chosen.choice.by_operator else error.provider_said
+            return ChatTrial(round((self.clock.elapsed() - began) * 1000), error=f"{error.message} {said}".strip())
         return ChatTrial(round((self.clock.elapsed() - began) * 1000), text, finished.usage)
 
     async def usage(self, actor: Actor, start: datetime | None, end: datetime | None) -> list[UsageTotal]:

@@ -87,4 +87,4 @@ class EmbeddingSetup:
             await tx.jobs.enqueue_once(CatchUp(actor.tenant))
         # The job would do this too, but the caller's next look should already show the rebuild.
         with suppress(EmbeddingUnavailable):
-            await self.generations.target(actor)
+            await self.generations.target(actor, try_model=True)

@@ -15,7 +15,6 @@ class Assistant:
     evidence_threshold: float  # when the best passage is below it, there is nothing to answer from
     transfer_threshold: float
     script_threshold: float  # from here on, the model is told to keep to a script's wording
-    entry_threshold: float  # from here on, an entry's answer is given as written
     history_tokens: int
     reply_tokens: int
     max_message_characters: int

@@ -17,7 +17,7 @@ def evidence_among(hits: Sequence[Hit], assistant: Assistant) -> list[Hit]:
     the best, so a weak script never displaces a strong product passage."""
     if not hits or hits[0].score < assistant.evidence_threshold:
         return []
-    if is_sure_entry(hits[0], assistant):
+    if is_sure_entry(hits[0]):
         return [hits[0]]
     floor = max(assistant.transfer_threshold, hits[0].score * _NEARLY_AS_GOOD)
     # Once one passage is relevant, its weaker neighbours are worth the model's reading too.
@@ -25,8 +25,9 @@ def evidence_among(hits: Sequence[Hit], assistant: Assistant) -> list[Hit]:
     return sorted(worth_reading, key=lambda hit: _TIERS.index(hit.type) if hit.score >= floor else len(_TIERS))
 
 
-def is_sure_entry(hit: Hit, assistant: Assistant) -> bool:
-    return hit.entry is not None and hit.score >= assistant.entry_threshold
+def is_sure_entry(hit: Hit) -> bool:
+    """Only for one of its own wordings. No lesser score tells "for children" from "for pregnant women"."""
+    return hit.entry is not None and hit.score == 1
 
 
 def follows_script(passages: Sequence[Hit], assistant: Assistant) -> bool:
@@ -36,7 +37,7 @@ def follows_script(passages: Sequence[Hit], assistant: Assistant) -> bool:
 def choose_mode(intent: Intent | None, passages: Sequence[Hit], assistant: Assistant, *, off_topic: bool) -> Mode:
     if intent is Intent.PERSON or (intent and not assistant.model):
         return Mode.FIXED
-    if passages and is_sure_entry(passages[0], assistant):
+    if passages and is_sure_entry(passages[0]):
         return Mode.ENTRY
     if not assistant.model:
         return Mode.QUOTED if passages else Mode.FALLBACK

@@ -38,7 +38,7 @@ class Document:
     digest: bytes
     created_at: datetime
     kind: DocumentKind = DocumentKind.FILE
-    origin: str | None = None  # where it came from; new content from the same place replaces it
+    origins: list[str] = field(default_factory=list)  # the places that have this content
     customer_id: str | None = None
     replaces: UUID | None = None  # it is hidden from search until that document has gone
     stage: Stage = Stage.WAITING
@@ -64,9 +64,9 @@ class Document:
                 field="discardEdits",
             )
 
-    def check_editable(self) -> None:
-        if self.stage in (Stage.WAITING, Stage.READING):
-            raise Conflict("The document is being read again, which replaces its segments.", "being_read")
+    def check_editable(self, successors: Sequence["Document"]) -> None:
+        if self.stage in (Stage.WAITING, Stage.READING) or any(one.stage is not Stage.FAILED for one in successors):
+            raise Conflict("The document is being read again or replaced, so an edit would be lost.", "being_read")
 
     def note_edit(self) -> None:
         self.edited = True

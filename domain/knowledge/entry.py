@@ -1,9 +1,17 @@
+import re
+import unicodedata
 from dataclasses import dataclass
+from uuid import UUID
 
 from domain.errors import Invalid
-from domain.text import bare_words, check_length
+from domain.text import HAN, check_length
 
 _MOST_WORDINGS = 100
+_PUNCTUATION = re.compile(r"[?!,;:。、~…\"'“”‘’「」《》()]|\.(?!\w)")
+_COURTESY = re.compile(
+    r"^(?:(?:[你您]好|请问|hi\b|hello\b|please\b) ?)+|(?: ?(?:[吗呢啊呀吧]|谢谢|\bplease|\bthanks))+$"
+)
+_BESIDE_CHINESE = re.compile(f"(?<=[{HAN}]) | (?=[{HAN}])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,5 +33,14 @@ class QaEntry:
 
 
 def identity_of(question: str) -> str:
-    """Case, width, spacing and punctuation do not make another question."""
-    return bare_words(question) or question.strip()
+    """Case, width, spacing, courtesy and the punctuation of a sentence do not make another question. Anything
+    else may: C++ and C#, 5 and -5, "opened" and "unopened"."""
+    words = " ".join(_PUNCTUATION.sub(" ", unicodedata.normalize("NFKC", question).casefold()).split())
+    return _BESIDE_CHINESE.sub("", _COURTESY.sub("", words) or words) or question.strip()
+
+
+@dataclass(frozen=True, slots=True)
+class StoredQuestion:
+    id: UUID
+    question: str
+    enabled: bool

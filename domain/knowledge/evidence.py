@@ -38,7 +38,7 @@ class Passage:
     hit: Hit
     packed_terms: bytes
     position: int = 0
-    uploaded_at: datetime | None = None
+    uploaded_at: datetime | None = None  # None if it has an origin, which says better what it replaces
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +63,9 @@ class Candidate:
         if (mine.hit.kb_id, mine.hit.source) != (theirs.hit.kb_id, theirs.hit.source):
             return False
         later = mine.uploaded_at and theirs.uploaded_at and theirs.uploaded_at > mine.uploaded_at
-        return bool(later) and self._overlap(other) >= 0.7
+        # If the question fits the older one better, it is about what sets them apart, such as a model's name.
+        as_good = other.match.best_sentence >= self.match.best_sentence and other.match.bm25 >= 0.9 * self.match.bm25
+        return bool(later) and as_good and self._overlap(other) >= 0.7
 
     def _overlap(self, other: "Candidate") -> float:
         return self.match.terms.overlap(other.match.terms)

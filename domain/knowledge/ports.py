@@ -5,7 +5,7 @@ from uuid import UUID
 
 from domain.access.actor import Actor
 from domain.knowledge.document import Document
-from domain.knowledge.entry import QaEntry
+from domain.knowledge.entry import QaEntry, StoredQuestion
 from domain.knowledge.evidence import KeywordMatch, Passage, Similarity
 from domain.knowledge.knowledge_base import Audience, KnowledgeBase
 from domain.knowledge.search import Found, Query, Scope, SearchedBase
@@ -22,6 +22,8 @@ class Documents(Protocol):
 
     async def matching(self, **equal: object) -> list[Document]:
         """Oldest first."""
+
+    async def from_origin(self, kb_id: UUID, origin: str) -> Document | None: ...
 
     async def lacking_vectors(self, generation_id: UUID | None, limit: int | None = None) -> list[UUID]: ...
 
@@ -48,7 +50,7 @@ class Segments(Protocol):
     async def remove(self, document: Document, ids: Collection[UUID] | None = None) -> None:
         """Those, or else all of the document's."""
 
-    async def questions(self, document: Document) -> dict[UUID, str]: ...
+    async def questions(self, document: Document) -> list[StoredQuestion]: ...
 
     async def without_vectors(self, document_id: UUID, generation_id: UUID, limit: int) -> list[StoredSegment]: ...
 

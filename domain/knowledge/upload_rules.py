@@ -7,7 +7,14 @@ from urllib.parse import unquote, urlsplit
 from domain.errors import Invalid, TooLarge
 from domain.text import check_length, storable
 
-_ENDINGS = {"text/html": "html", "application/xhtml+xml": "html", "text/plain": "txt", "application/pdf": "pdf"}
+_ENDINGS = {
+    "text/html": "html",
+    "application/xhtml+xml": "html",
+    "text/plain": "txt",
+    "application/pdf": "pdf",
+    "text/csv": "csv",
+    "text/markdown": "md",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +54,9 @@ class UploadRules:
         parts = urlsplit(url)
         path = PurePosixPath(unquote(parts.path))
         ending = _ENDINGS.get(media_type) or path.suffix[1:]
-        name = re.sub(r"[\\/:]+", " ", f"{parts.hostname}{str(path).removesuffix(f'.{ending}')}").strip(" .")
+        name = re.sub(r"[\\/:]+", " ", f"{parts.hostname}{str(path).removesuffix(f'.{ending}')} {parts.query}").strip(
+            " ."
+        )
         if not self.knows(f"{name}.{ending}"):
             raise Invalid(f"The address gives {media_type}, which cannot be read.", "unsupported_format", field="url")
         return self.admit(f"{name[:200]}.{ending}", size)

@@ -17,6 +17,10 @@ class Generation:
     def is_of(self, store: str, fingerprint: str) -> bool:
         return (self.store, self.model.fingerprint) == (store, fingerprint)
 
+    def is_gone_behind(self, other: "Generation") -> bool:
+        """Its address now leads to the other's model, so no question can be embedded for it any more."""
+        return self.model.fingerprint == other.model.fingerprint and not self.model.resembles(other.model)
+
 
 @dataclass(slots=True)
 class VectorIndex:

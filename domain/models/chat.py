@@ -63,10 +63,15 @@ class ModelUnavailable(Unavailable):
     """Callers read its message, so it never repeats the provider's words, which may hold the key."""
 
     code = "model_unavailable"
+    provider_said = ""  # without the key; for an admin who is trying their own model
 
 
 class ModelBusy(ModelUnavailable):
     """The kind of failure that may pass in a moment."""
+
+
+class RequestRefused(ModelUnavailable):
+    """The model works, but gave this one request no reply."""
 
 
 class ChatModel(Protocol):

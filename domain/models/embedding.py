@@ -1,3 +1,4 @@
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -33,14 +34,29 @@ class EmbeddingModel:
     fingerprint: str
     dimensions: int
     scales: dict[Language, Scale]
+    sample: tuple[float, ...] = ()  # the beginning of one fixed text's vector
+
+    @property
+    def languages(self) -> list[Language]:
+        return [language for language, scale in self.scales.items() if scale.understood]
+
+    def resembles(self, other: "EmbeddingModel") -> bool:
+        """A server can put another model behind the same address and name."""
+        if self.dimensions != other.dimensions:
+            return False
+        return math.dist(self.sample, other.sample) <= 0.25 * math.hypot(*self.sample)
 
     def check_made(self, vector: Vector) -> None:
         if len(vector) != self.dimensions:
-            raise EmbeddingUnavailable(f"{self.name} now gives vectors of another size. Save it under a new name.")
+            raise EmbeddingUnavailable(f"{self.name} now gives vectors of another size. Save its settings again.")
 
 
 class EmbeddingUnavailable(Unavailable):
     code = "embedding_unavailable"
+
+
+class TextRefused(EmbeddingUnavailable):
+    """The server answers, but will not embed one of these texts."""
 
 
 class Embedder(Protocol):

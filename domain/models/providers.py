@@ -42,9 +42,11 @@ class Parameter:
             raise Invalid(f"{field} must be of the kind {self.kind}.", field=field)
         if self.kind in ("integer", "number", "money") and not self._in_range(value):
             raise Invalid(f"{field} must be a number from {self.least} to {self.most}.", field=field)
+        if self.kind in ("url", "secret"):
+            value = value.strip()
         if self.kind == "secret":
-            check_header_value(field, value := value.strip())
-        return str(value) if self.kind == "money" else value
+            check_header_value(field, value)
+        return f"{round(Decimal(str(value)), 12).normalize():f}" if self.kind == "money" else value
 
     def _in_range(self, value: Any) -> bool:
         try:
@@ -84,7 +86,7 @@ class Provider:
 
     def masked(self, choice: ModelChoice) -> ModelChoice:
         # The operator's own addresses and options are no tenant's business either.
-        shown = {"model": choice.config.get("model")} if choice.by_operator else choice.config
+        shown = {"model": _without_folders(choice.config["model"])} if choice.by_operator else choice.config
         secret = {parameter.name for parameter in self.parameters if parameter.secret}
         config = {name: MASK if name in secret and value else value for name, value in shown.items()}
         return ModelChoice(self.name, config, choice.by_operator)
@@ -113,3 +115,7 @@ def kept_secret(stored: Any, field: str) -> Any:
 def check_header_value(field: str, value: str) -> None:
     if not (value.isascii() and value.isprintable() and len(value) <= 4096):
         raise Invalid(f"{field} must be at most 4,096 printable ASCII characters.", field=field)
+
+
+def _without_folders(model: str) -> str:
+    return model.rstrip("/").rpartition("/")[2] if model.startswith(("/", "~", ".")) else model

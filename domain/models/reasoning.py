@@ -16,10 +16,10 @@ class ReasoningFilter:
     def __init__(self, begins_inside: bool = False) -> None:
         self._inside = begins_inside
         self._held = ""
-        self._spoken = False
+        self.has_spoken = False
 
     def feed(self, piece: str) -> list[str | Retracted]:
-        if self._spoken and not (self._inside or self._held or "<" in piece):
+        if self.has_spoken and not (self._inside or self._held or "<" in piece):
             return [piece]
         text, self._held = self._held + piece, ""
         start = text.rfind("<")
@@ -27,15 +27,17 @@ class ReasoningFilter:
             text, self._held = text[:start], text[start:]
         shown: list[str | Retracted] = []
         for part in _TAG.split(text):
-            if part == _CLOSE and self._spoken and not self._inside:
+            if part == _CLOSE and self.has_spoken and not self._inside:
                 shown.append(Retracted())
-                self._spoken = False
+                self.has_spoken = False
             if part in (_OPEN, _CLOSE):
                 self._inside = part == _OPEN
-            elif not self._inside and (part := part if self._spoken else part.lstrip()):
+            elif not self._inside and (part := part if self.has_spoken else part.lstrip()):
                 shown.append(part)
-                self._spoken = True
+                self.has_spoken = True
         return shown
 
     def finish(self) -> list[str]:
-        return [self._held] if self._held and not self._inside else []
+        rest = [self._held] if self._held and not self._inside else []
+        self.has_spoken = self.has_spoken or bool(rest)
+        return rest

@@ -40,17 +40,23 @@ class EmbedderRegistry:
     def __init__(self, outbound: Outbound, default: ModelChoice) -> None:
         self._outbound, self._default = outbound, default
         self._local: dict[str, Loading[Embedder]] = {}
+        self._resting: dict[str, float] = {}
         self._described: dict[str, EmbeddingModel] = {}
 
     async def open(self, choice: ModelChoice, fallback: ModelChoice | None = None, patience: float = 0) -> Embedder:
         if "baseUrl" in choice.config:
-            embedder: Embedder = RemoteEmbedder(choice, _profile(choice, choice.config["model"]), self._outbound)
+            embedder: Embedder = RemoteEmbedder(
+                choice, _profile(choice, choice.config["model"]), self._outbound, self._resting
+            )
         else:
             embedder = await self._loading(choice).get(patience)
         return _WithStandby(embedder, await self.open(fallback, patience=patience)) if fallback else embedder
 
     async def describe(self, embedder: Embedder) -> EmbeddingModel:
-        if described := self._described.get(embedder.fingerprint):
+        [vector] = await embedder.embed_passages(["Casewright 客服"])
+        sample = tuple(round(float(value), 4) for value in vector[:32])
+        model = EmbeddingModel(embedder.name, embedder.fingerprint, len(vector), {}, sample)
+        if (described := self._described.get(embedder.fingerprint)) and described.resembles(model):
             return described
         scales = {}
         for language, pairs in PROBES.items():
@@ -58,8 +64,8 @@ class EmbedderRegistry:
             cosines = questions @ np.array(await embedder.embed_passages([passage for _, passage in pairs])).T
             unrelated = cosines[~np.eye(len(pairs), dtype=bool)]
             scales[language] = Scale(float(unrelated.mean()), float(cosines.diagonal().mean()), float(unrelated.std()))
-        model = EmbeddingModel(embedder.name, embedder.fingerprint, questions.shape[1], scales)
-        return self._described.setdefault(model.fingerprint, model)
+        self._described[model.fingerprint] = model = replace(model, scales=scales)
+        return model
 
     async def check(self) -> Check:
         try:

@@ -8,7 +8,7 @@ import structlog
 from yarl import URL
 
 from domain.errors import TooLarge
-from domain.models.chat import Finished, LlmRequest, ModelBusy, ModelUnavailable, Piece, Usage
+from domain.models.chat import Finished, LlmRequest, ModelBusy, ModelUnavailable, Piece, RequestRefused, Usage
 from domain.models.providers import ModelChoice
 from infrastructure.llm.chunks import MOST_BYTES, ChunkReader
 from infrastructure.llm.messages import messages_of
@@ -58,8 +58,10 @@ class OpenAiCompatibleModel:
                 self._url, data=data, headers=self._headers, timeout=self._timeout, allow_redirects=False
             ) as response:
                 if response.status != 200:
-                    log.warning("the chat model refused a request", said=await self._complaint(response))
-                    raise _refusal(response.status)
+                    refusal = _refusal(response.status)
+                    refusal.provider_said = await self._complaint(response)
+                    log.warning("the chat model refused a request", said=refusal.provider_said)
+                    raise refusal
                 if request.whole:
                     said.append(reader.read(await read_at_most(response, MOST_BYTES)))
                 else:
@@ -103,9 +105,9 @@ async def _let_it_end(response: aiohttp.ClientResponse) -> None:
 
 
 def _refusal(status: int) -> ModelUnavailable:
-    hint = _STATUS_HINTS.get(status, "the server's log has its words")
+    hint = f": {_STATUS_HINTS[status]}" if status in _STATUS_HINTS else ""
     kind = ModelBusy if status in (408, 429) or status >= 500 else ModelUnavailable
-    return kind(f"The chat model answered HTTP {status}: {hint}.")
+    return (RequestRefused if status in (400, 413, 422) else kind)(f"The chat model answered HTTP {status}{hint}.")
 
 
 def _unreachable(error: Exception) -> ModelUnavailable:

@@ -9,7 +9,7 @@ from typing import Any
 
 import structlog
 
-from domain.models.chat import ChatModel, Finished, LlmRequest, ModelBusy, ModelUnavailable, Piece
+from domain.models.chat import ChatModel, Finished, LlmRequest, ModelBusy, ModelUnavailable, Piece, RequestRefused
 from domain.models.reasoning import ReasoningFilter
 
 log = structlog.get_logger()
@@ -70,7 +70,8 @@ class ResilientModel:
                 first, rest = await _begin(endpoint, request, 0 if trial else endpoint.config["retries"])
             except ModelUnavailable as error:
                 log.warning(error.message, model=endpoint.model.name)
-                endpoint.note(failure := error)
+                # The server's model is shared: one tenant's refused prompts must not shut it for the others.
+                endpoint.note(None if isinstance(failure := error, RequestRefused) else error)
                 continue
             finally:
                 endpoint.on_trial = endpoint.on_trial and not trial
@@ -99,6 +100,8 @@ async def _reply(endpoint: Endpoint, request: LlmRequest) -> AsyncGenerator[Piec
             if isinstance(piece, Finished):
                 for text in reasoning.finish():
                     yield text
+                if not reasoning.has_spoken:
+                    raise RequestRefused("The chat model finished without writing a reply.")
                 yield endpoint.priced(piece)
             elif isinstance(piece, str):
                 for shown in reasoning.feed(piece):

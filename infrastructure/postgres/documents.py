@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from sqlalchemy import bindparam, select, text
+from sqlalchemy import any_, bindparam, select, text
 
 from domain.knowledge.document import Document, Stage
 from infrastructure.postgres.rows import Rows, columns_of, mine
@@ -32,6 +32,10 @@ class DocumentRows:
     async def matching(self, **equal: object) -> list[Document]:
         query = _MINE.where(*(documents.c[name] == value for name, value in equal.items()))
         return await self.rows.all(Document, query.order_by(documents.c.created_at))
+
+    async def from_origin(self, kb_id: UUID, origin: str) -> Document | None:
+        query = _MINE.where(documents.c.kb_id == kb_id, any_(documents.c.origins) == origin)
+        return next(iter(await self.rows.all(Document, query.order_by(documents.c.created_at))), None)
 
     async def lacking_vectors(self, generation_id: UUID | None, limit: int | None = None) -> list[UUID]:
         d = documents.c

@@ -11,7 +11,7 @@ from procrastinate.exceptions import ProcrastinateException
 from sqlalchemy import text
 
 from application.jobs import Handler
-from domain.errors import NotFound
+from domain.errors import CasewrightError, NotFound
 from domain.jobs import Job
 from infrastructure.postgres.rows import Rows
 
@@ -44,9 +44,15 @@ class JobQueue:
         async def perform(context: JobContext, /, **arguments: Any) -> None:
             # Counted here rather than on failure: a job that kills its process never reports one.
             action = handler.run if context.job.attempts < _ATTEMPTS else handler.give_up
-            with suppress(NotFound):
+            try:
                 if action:
                     await action(msgspec.convert(arguments, handler.kind))
+            except NotFound:
+                pass
+            except Exception as error:
+                known = isinstance(error, CasewrightError)
+                log.warning("a job failed", job=handler.kind.name, cause=str(error), exc_info=not known, **arguments)
+                raise
 
         kind = handler.kind
         self.app.task(name=kind.name, queue=kind.queue, pass_context=True, retry=_Backoff())(perform)

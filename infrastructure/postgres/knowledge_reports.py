@@ -77,7 +77,10 @@ class KnowledgeReportRows:
         index = await VectorIndexRows(self.rows).get()
         sums = select(*(func.coalesce(func.sum(column), 0) for column in (v.segment_count, v.vector_count)))
         serving, building = (one.model.name if one else None for one in (index.serving, index.building))
-        return IndexProgress(serving, building, index.trouble, *(await self.rows.run(sums, **_state_of(index))).one())
+        languages = index.serving.model.languages if index.serving else []
+        return IndexProgress(
+            serving, building, languages, index.trouble, *(await self.rows.run(sums, **_state_of(index))).one()
+        )
 
     async def holdings(self, kb_ids: Collection[UUID]) -> dict[UUID, Holdings]:
         by_status = [func.count().filter(v.status == status.value) for status in IndexStatus]

@@ -6,6 +6,7 @@ import msgspec
 from sqlalchemy import select, text
 
 from domain.knowledge.document import Document
+from domain.knowledge.entry import StoredQuestion
 from domain.knowledge.evidence import Passage
 from domain.knowledge.knowledge_base import Audience
 from domain.knowledge.search import Hit, Query, SearchedBase
@@ -36,7 +37,7 @@ _INSERT = text("""
 _REMOVE = text(f"""
     DELETE FROM segments WHERE {_OF_DOCUMENT} AND (CAST(:ids AS uuid[]) IS NULL OR id = ANY(CAST(:ids AS uuid[])))
 """)
-_QUESTIONS = text(f"SELECT id, entry->>'question' AS question FROM segments WHERE {_OF_DOCUMENT}")
+_QUESTIONS = text(f"SELECT id, enabled, entry->>'question' AS question FROM segments WHERE {_OF_DOCUMENT}")
 _MARK_EMBEDDED = text(f"UPDATE segments SET generation_id = :generation WHERE {_WITH_KEYS}")
 _COUNT = text(f"""
     SELECT count(*), count(*) FILTER (WHERE generation_id = :generation) FROM segments WHERE {_OF_DOCUMENT}
@@ -48,7 +49,8 @@ _SCOPE = text("""
 """)
 _PASSAGES = text("""
     SELECT s.key, s.id AS segment_id, s.document_id, s.kb_id, b.type, d.name AS source, s.content, s.headings,
-           s.page, s.entry, CASE d.kind WHEN 'page' THEN d.origin END AS url, s.terms, s.position, d.created_at
+           s.page, s.entry, CASE d.kind WHEN 'page' THEN d.origins[1] END AS url, s.terms, s.position,
+           CASE d.origins WHEN '{}' THEN d.created_at END AS uploaded_at
     FROM segments s
     JOIN documents d ON (d.tenant_id, d.id) = (s.tenant_id, s.document_id)
     JOIN knowledge_bases b ON (b.tenant_id, b.id) = (d.tenant_id, d.kb_id)
@@ -89,8 +91,8 @@ class SegmentRows:
     async def remove(self, document: Document, ids: Collection[UUID] | None = None) -> None:
         await self.rows.run(_REMOVE, document=document.id, ids=None if ids is None else list(ids))
 
-    async def questions(self, document: Document) -> dict[UUID, str]:
-        return {row.id: row.question for row in await self.rows.run(_QUESTIONS, document=document.id)}
+    async def questions(self, document: Document) -> list[StoredQuestion]:
+        return await self.rows.all(StoredQuestion, _QUESTIONS, document=document.id)
 
     async def without_vectors(self, document_id: UUID, generation_id: UUID, limit: int) -> list[StoredSegment]:
         query = STORED.where(s.document_id == document_id, s.generation_id.is_distinct_from(generation_id))

@@ -50,7 +50,7 @@ documents = _table(
     "documents", tenant_id=Text, id=Uuid, job_id=Uuid, kb_id=Uuid, name=Text, size=Integer,
     digest=LargeBinary, created_at=_TIME, stage=Text, run=Integer, error=Text, error_code=Text,
     warnings=_TEXTS, segment_count=Integer, generation_id=Uuid, vector_count=Integer,
-    kind=Text, origin=Text, customer_id=Text, replaces=Uuid, edited=Boolean,
+    kind=Text, origins=_TEXTS, customer_id=Text, replaces=Uuid, edited=Boolean,
 )  # fmt: skip
 files = _table("files", tenant_id=Text, document_id=Uuid, content=LargeBinary)
 segments = _table(

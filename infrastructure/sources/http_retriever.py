@@ -25,8 +25,8 @@ _LONGEST_PASSAGE = 4000
 
 
 class _Record(msgspec.Struct):
-    content: str
-    score: float = 0.0
+    content: str | None = None
+    score: float | None = None
     title: str | None = None
 
 
@@ -65,9 +65,10 @@ class HttpRetriever:
                 response.raise_for_status()
                 records = msgspec.json.decode(await read_at_most(response, 2**21), type=_Answer).records
         except (aiohttp.ClientError, TimeoutError, ValueError, TooLarge) as error:
-            log.warning("an outside knowledge base did not answer", kb_id=str(base.id), cause=type(error).__name__)
+            cause = getattr(error, "status", type(error).__name__)
+            log.warning("an outside knowledge base did not answer", kb_id=str(base.id), cause=cause)
             return None
-        hits = [_hit(base, record) for record in records[: query.limit] if record.content.strip()]
+        hits = [_hit(base, record) for record in records[: query.limit] if (record.content or "").strip()]
         if source.trust_scores or not hits:
             return hits
         return await asyncio.to_thread(self._rescored, query.question, hits)
@@ -82,7 +83,7 @@ class HttpRetriever:
 
 
 def _hit(base: SearchedBase, record: _Record) -> Hit:
-    title, content = storable(record.title or base.name)[:255], storable(record.content)[:_LONGEST_PASSAGE]
+    title, content = storable(record.title or base.name)[:255], storable(record.content or "")[:_LONGEST_PASSAGE]
     return Hit(
         segment_id=uuid5(base.id, content),
         document_id=uuid5(base.id, title),
@@ -90,6 +91,6 @@ def _hit(base: SearchedBase, record: _Record) -> Hit:
         type=base.type,
         source=title,
         content=content,
-        score=min(max(record.score, 0.0), 0.9999),  # 1 is kept for an entry's very question
-        parts={"outside": record.score},
+        score=min(max(record.score or 0.0, 0.0), 0.9999),  # 1 is kept for an entry's very question
+        parts={"outside": record.score or 0.0},
     )

@@ -15,7 +15,9 @@ def import_file(admin, name, content):
     return admin.request("POST", f"{ENTRIES}/import", files={"file": (name, content)})
 
 
-@pytest.mark.parametrize("question", ["可以开发票吗", "能不能给我开票？", "can i get an INVOICE"])
+@pytest.mark.parametrize(
+    "question", ["可以开发票吗", "能不能给我开票？", "can i get an INVOICE", "你好，请问可以开发票？"]
+)
 def test_a_sure_match_is_answered_as_written_without_the_model(shop, model, question):
     entry = shop.ok("POST", ENTRIES, json=INVOICE)
 
@@ -32,10 +34,32 @@ def test_an_entry_is_found_even_if_its_question_is_all_small_words(quoting_shop,
     assert quoting_shop.ask(question)["reply"] == "我是小茶。"
 
 
-def test_a_looser_match_is_evidence_for_the_model(shop, model):
-    shop.ok("POST", ENTRIES, json=INVOICE)
-    assert shop.ask("发票抬头写错了可以重开吗")["metadata"]["mode"] == "generated"
-    assert INVOICE["answer"] in model.last_messages[-1][1]
+@pytest.mark.parametrize(
+    ("question", "near_miss"),
+    [
+        ("儿童可以服用这个药吗？", "孕妇可以服用这个药吗？"),
+        ("会员可以退款吗？", "非会员可以退款吗？"),
+        ("Can I return opened items?", "Can I return unopened items?"),
+        ("Do you support C++?", "Do you support C#?"),
+        ("Does it work at -5 degrees?", "Does it work at 5 degrees?"),
+    ],
+)
+def test_a_near_miss_is_only_evidence_for_the_model_and_may_have_its_own_entry(shop, model, question, near_miss):
+    shop.ok("POST", ENTRIES, json={"question": question, "answer": "Yes."})
+
+    assert shop.ask(near_miss)["metadata"]["mode"] == "generated"
+    assert f"{question}\nYes." in model.last_messages[-1][1]
+
+    shop.ok("POST", ENTRIES, json={"question": near_miss, "answer": "No."})
+    assert [shop.ask(asked)["reply"] for asked in (question, near_miss)] == ["Yes.", "No."]
+
+
+def test_importing_does_not_revive_a_disabled_entry(admin):
+    table = b"question,answer\nIs there a sale?,Yes\n"
+    import_file(admin, "faq.csv", table)
+    admin.ok("PUT", f"{ENTRIES}/{admin.read(ENTRIES)['items'][0]['id']}", json={"enabled": False})
+    import_file(admin, "faq.csv", table)
+    assert [entry["enabled"] for entry in admin.read(ENTRIES)["items"]] == [False]
 
 
 def test_an_entry_is_edited_disabled_and_deleted(admin):

@@ -14,19 +14,19 @@ BASES = "/admin/kb/knowledge-bases"
 
 def page(text):
     html = f"<html><body><nav>首页</nav><main><h1>营业时间</h1><p>{text}</p></main></body></html>"
-    return 200, {"Content-Type": "text/html; charset=gbk"}, html.encode("gbk")
+    return 200, {"Content-Type": "text/html; charset=gb2312"}, html.encode("gbk")
 
 
 def test_a_web_page_is_added_cited_and_refreshed(generating, site):
     admin, url = generating.new_tenant(), f"{site.url}/hours"
     site.pages = {"/hours": (301, {"Location": "/new"}, b""), "/new": page("门店每天九点开门。")}
     admin.finished(admin.ok("POST", PAGES, json={"url": url}))
-    site.pages["/new"] = page("门店每天十点开门。")
+    site.pages["/new"] = page("喆记门店每天十点开门。")
 
-    admin.finished(admin.ok("POST", PAGES, json={"url": url}))
+    admin.finished(admin.ok("POST", PAGES, json={"url": f"{url}#top"}))
 
     [result] = admin.lab("门店几点开门", generate=False)["results"]
-    assert (result["content"], result["url"]) == ("营业时间\n门店每天十点开门。", url)
+    assert (result["content"], result["url"]) == ("营业时间\n喆记门店每天十点开门。", url)
     assert admin.read("/admin/kb/documents")["total"] == 1
 
 
@@ -115,7 +115,10 @@ def test_a_transcript_is_indexed_by_turn_for_staff_only(admin):
 
 
 def test_an_outside_knowledge_base_is_searched_beside_the_tenants_own(generating, shop, site):
-    records = [{"content": "Gift wrapping costs five yuan for each box.", "score": 0.8, "title": "Gifts"}]
+    records = [
+        {"content": "Gift wrapping costs five yuan for each box.", "score": 0.8, "title": "Gifts"},
+        {"content": None, "score": None},
+    ]
     site.pages["/retrieval"] = lambda _: {"records": records}
     source = {"url": f"{site.url}/retrieval", "knowledgeId": "wiki", "apiKey": "outside-secret"}
     base = shop.new_base(source=source)

@@ -1,4 +1,5 @@
 import psycopg
+import pytest
 
 from tests.support.api import refusal
 from tests.support.shop import ABOUT_RETURNS, RETURNS
@@ -41,6 +42,8 @@ def test_a_replaced_file_is_searched_until_its_successor_is_ready(server, admin)
         queued = admin.upload("returns-2.md", REVISED, replaces=old).json()
         eventually(lambda: admin.read(f"{DOCUMENTS}/{queued['documentId']}")["segmentCount"])
         assert {result["documentId"] for result in admin.lab(ABOUT_RETURNS)["results"]} == {old}
+        edit = admin.request("PUT", f"/admin/kb/segments/{admin.segments(old)[0]['id']}", json={"enabled": False})
+        assert edit.json()["code"] == "being_read"
 
     assert admin.finished(queued)["status"] == "completed"
     assert "60 days" in admin.ask(ABOUT_RETURNS)["reply"]
@@ -65,3 +68,25 @@ def test_a_later_upload_of_the_same_name_deletes_nothing_but_is_the_one_answered
     assert admin.read(DOCUMENTS)["total"] == 2
     assert "30 days" not in str(admin.lab(ABOUT_RETURNS, topK=10)["results"])
     assert "60 days" in admin.ask(ABOUT_RETURNS)["reply"]
+
+
+@pytest.mark.parametrize("with_origins", [True, False])
+def test_namesakes_about_different_things_do_not_hide_each_other(admin, with_origins):
+    for model, years in (("K100", "one year"), ("K200", "five years")):
+        text = f"# Kettle {model}\nThe warranty lasts {years}. Keep the receipt, and descale the kettle every month."
+        admin.index("manual.md", text, **{"origin": model} if with_origins else {})
+    assert "one year" in admin.ask("How long is the warranty of the K100 kettle?")["reply"]
+    assert "five years" in admin.ask("How long is the warranty of the K200 kettle?")["reply"]
+
+
+def test_content_that_several_places_share_is_kept_until_the_last_of_them_changes(admin):
+    def held():
+        return sorted((admin.segments(d["id"])[0]["content"], d["origins"]) for d in admin.read(DOCUMENTS)["items"])
+
+    for origin in ("", "uk", "us"):
+        admin.index("terms.txt", "Old terms.", origin=origin)
+    assert held() == [("Old terms.", ["uk", "us"])]
+    admin.index("terms.txt", "New terms.", origin="uk")
+    assert held() == [("New terms.", ["uk"]), ("Old terms.", ["us"])]
+    admin.index("terms.txt", "New terms.", origin="us")
+    assert held() == [("New terms.", ["uk", "us"])]

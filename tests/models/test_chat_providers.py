@@ -55,6 +55,7 @@ def test_a_secret_is_encrypted_masked_kept_and_never_sent_elsewhere(generating, 
     shop.ask(ABOUT_RETURNS)
     assert model.authorization == "Bearer tenant-secret"
 
+    assert refusal(shop.request("PUT", CONFIG, json=shown | {"callsPerMinut": 1})) == (400, "callsPerMinut")
     moved = {"provider": "vllm", "config": shown["config"] | {"baseUrl": site.url}}
     assert refusal(shop.request("PUT", CONFIG, json=moved)) == (400, "config.apiKey")
     assert refusal(shop.request("POST", "/admin/llm/test", json=moved)) == (400, "config.apiKey")
@@ -97,10 +98,11 @@ def test_a_model_is_tried_and_a_failure_explained(shop, model):
     assert tried["usage"]["completionTokens"] > 0
 
     model.status = 404
-    draft = {"provider": "vllm", "config": {"baseUrl": model.url, "model": "missing"}}
+    draft = {"provider": "vllm", "config": {"baseUrl": model.url, "model": "missing", "apiKey": "its-secret"}}
     tried = shop.ok("POST", "/admin/llm/test", json=draft)
     assert tried["success"] is False
     assert "HTTP 404: check the model's name" in tried["error"]
+    assert "Incorrect key: Bearer ***" in tried["error"]
 
 
 def test_azure_has_its_own_address_header_and_limit(shop, model, choose):
@@ -160,6 +162,17 @@ def test_a_model_that_keeps_failing_is_given_a_rest(shop, model, choose):
     for _ in range(7):
         shop.ask(ABOUT_RETURNS)
     assert [body["model"] == "spare" for body in model.streamed] == [False, True] * 5 + [True] * 2
+
+
+def test_refused_prompts_do_not_count_against_the_model_and_an_empty_reply_goes_to_the_fallback(shop, model, choose):
+    choose(fallback="spare")
+    model.status = lambda body: 200 if body["model"] == "spare" else 400
+    for _ in range(6):
+        shop.ask(ABOUT_RETURNS)
+    model.status, model.script = 200, lambda body: ["Spare"] if body["model"] == "spare" else ["<think>hm</think>"]
+
+    assert shop.ask(ABOUT_RETURNS)["reply"] == "Spare"
+    assert [body["model"] == "spare" for body in model.streamed] == [False, True] * 7
 
 
 def test_a_tenant_past_its_rate_limit_is_told_when_to_return(generating, shop, choose):

@@ -25,13 +25,13 @@ def real_model(minilm):
 @pytest.fixture
 def vendor(site, real_model):
     """Serves the real model with its dimensions shuffled by the model's name: equal size, another space."""
-    site.gate = Event()
+    site.gate, site.weights = Event(), ""
     site.gate.set()
 
     def vectors(sent):
         if any("warranty against" in text for text in sent["input"]):
             site.gate.wait()
-        order = np.random.default_rng(zlib.crc32(sent["model"].encode())).permutation(384)
+        order = np.random.default_rng(zlib.crc32((sent["model"] + site.weights).encode())).permutation(384)
         return np.array(asyncio.run(real_model.embed_passages(sent["input"])))[:, order].tolist()
 
     def as_openai(sent):
@@ -94,6 +94,30 @@ def test_changing_the_model_mid_job_never_mixes_vectors_and_search_goes_on(gener
     with psycopg.connect(generating.settings["database_url"], autocommit=True) as connection:
         left = "SELECT count(DISTINCT generation_id), count(*) FROM vectors WHERE tenant_id = %s"
         eventually(lambda: connection.execute(left, [shop.tenant]).fetchone() == (1, 5))
+
+
+@pytest.mark.fault(13)
+def test_another_model_behind_the_same_name_is_noticed_on_saving(shop, vendor):
+    switch(shop, choice(vendor))
+    vendor.weights = "retrained"
+    assert not finds_by_meaning(shop)
+
+    switch(shop, choice(vendor))
+
+    assert finds_by_meaning(shop)
+    assert index_of(shop)["languages"] == ["en"]
+
+
+def test_a_text_that_the_server_refuses_fails_its_document_and_holds_up_no_other(shop, vendor):
+    serve = vendor.pages["/v1/embeddings"]
+    vendor.pages["/v1/embeddings"] = lambda sent: (400, {}, b"") if "包邮" in str(sent) else serve(sent)
+
+    shop.ok("PUT", CONFIG, json=choice(vendor))
+
+    eventually(lambda: index_of(shop)["serving"] == "first")
+    [failed] = shop.read("/admin/kb/documents", status="failed")["items"]
+    assert failed["name"] == "配送.md"
+    assert "HTTP 400" in failed["error"]
 
 
 @pytest.mark.ac(26, 32)

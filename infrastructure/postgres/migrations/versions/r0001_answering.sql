@@ -101,7 +101,7 @@ CREATE TABLE documents (
     digest bytea NOT NULL,
     created_at timestamptz NOT NULL,
     kind text NOT NULL,
-    origin text,
+    origins text[] NOT NULL DEFAULT '{}',
     customer_id text,
     replaces uuid,
     edited boolean NOT NULL,
@@ -121,7 +121,6 @@ CREATE TABLE documents (
 );
 CREATE INDEX ON documents (replaces) WHERE replaces IS NOT NULL;
 CREATE INDEX ON documents (kb_id, name);
-CREATE INDEX ON documents USING hash (origin) WHERE origin IS NOT NULL;
 CREATE INDEX ON documents (tenant_id, created_at);
 
 CREATE TABLE files (
