@@ -127,7 +127,7 @@ class Editing:
     async def _entries_document(self, tx: Transaction, actor: Actor, kb_id: UUID | None) -> Document:
         base = await self.bases.to_add_to(tx, actor, kb_id)
         for document in await tx.documents.matching(kb_id=base.id, digest=b""):
-            return document
+            return await tx.documents.get(document.id)
         document = Document(
             id=uuid4(),
             job_id=uuid4(),

@@ -18,7 +18,10 @@ class Documents(Protocol):
     async def add(self, document: Document) -> None: ...
 
     async def get(self, id: UUID) -> Document:
-        """Locks it, and its knowledge base against other indexing, until the transaction ends."""
+        """Locks it, and its knowledge base against other indexing, until the transaction ends.
+
+        Whoever changes a document's segments takes this lock first, or would deadlock with the writing of vectors.
+        """
 
     async def matching(self, **equal: object) -> list[Document]:
         """Oldest first."""

@@ -1,9 +1,15 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
 import pytest
 
 from tests.parsing.samples import xlsx
 from tests.support.api import refusal
+from tests.support.waiting import eventually
 
 ENTRIES = "/admin/kb/entries"
+HOLDING_A_DOCUMENT = """SELECT 1 FROM pg_stat_activity WHERE wait_event = 'relation' AND backend_xid IS NOT NULL"""
+WAITING_FOR_A_ROW = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'transactionid'"
 INVOICE = {
     "question": "可以开发票吗？",
     "similar": ["能不能给我开票", "Can I get an invoice?"],
@@ -52,6 +58,26 @@ def test_a_near_miss_is_only_evidence_for_the_model_and_may_have_its_own_entry(s
 
     shop.ok("POST", ENTRIES, json={"question": near_miss, "answer": "No."})
     assert [shop.ask(asked)["reply"] for asked in (question, near_miss)] == ["Yes.", "No."]
+
+
+def test_entries_can_change_while_their_vectors_are_being_written(server, admin):
+    table = b"question,answer\nIs there a sale?,Yes\n"
+    url = server.settings["database_url"]
+    with (
+        ThreadPoolExecutor(1) as pool,
+        psycopg.connect(url, autocommit=True) as watcher,
+        psycopg.connect(url) as holder,
+    ):
+        admin.index("first.txt", "So that the vector index exists.")
+        holder.execute("LOCK sentence_vectors IN SHARE MODE")  # catches the job in the middle of its write
+        import_file(admin, "faq.csv", table)
+        eventually(lambda: watcher.execute(HOLDING_A_DOCUMENT).fetchall())
+        again = pool.submit(import_file, admin, "faq.csv", table)
+        eventually(lambda: watcher.execute(WAITING_FOR_A_ROW).fetchall())
+
+    assert again.result().json()["replaced"] == 1
+    assert admin.finished(again.result().json())["status"] == "completed"
+    assert "deadlock" not in server.output
 
 
 def test_importing_does_not_revive_a_disabled_entry(admin):
