@@ -16,8 +16,8 @@ from uvicorn.supervisors import Multiprocess
 from bootstrap import demo as demo_shop
 from bootstrap.choices import check_choices
 from bootstrap.data_folder import DataFolder
+from bootstrap.factory import load_application
 from bootstrap.logs import set_up_logs
-from bootstrap.process import application
 from bootstrap.settings import Settings
 from domain.errors import Invalid, Unavailable
 from infrastructure.embedded.postgres import embedded_postgres
@@ -102,7 +102,7 @@ def _welcome(settings: Settings, address: str, key_file: Path, demo: bool) -> st
 
 def _run(settings: Settings, listener: socket.socket) -> None:
     config = uvicorn.Config(
-        partial(application, settings),
+        partial(load_application, settings),
         factory=True,
         workers=settings.workers,
         lifespan="on",
@@ -111,7 +111,7 @@ def _run(settings: Settings, listener: socket.socket) -> None:
         server_header=False,
         timeout_graceful_shutdown=3,
         timeout_keep_alive=75,  # longer than proxies and clients keep theirs, so that they close first
-        timeout_worker_healthcheck=60,
+        timeout_worker_healthcheck=15,  # a stop also waits this long for a worker that dies while being asked
     )
     if settings.workers > 1:
         Multiprocess(config, sockets=[listener]).run()

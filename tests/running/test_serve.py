@@ -78,6 +78,13 @@ def test_the_data_is_found_again_after_kill_9(own_server, victims):
     eventually(lambda: not living(started))
 
 
+def test_ctrl_c_while_workers_are_starting_stops_everything(own_server):
+    server = own_server("--workers", "3").start()
+    started = descendants(server)
+    assert server.stop() == 0
+    eventually(lambda: not living(started))
+
+
 def test_the_embedded_database_is_started_again_if_it_dies(own_server):
     server = own_server().start()
     admin = server.new_tenant()
